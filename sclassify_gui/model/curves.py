@@ -1,0 +1,41 @@
+"""How well a method classifies the library's own proteins, cutoff by cutoff."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sclassify_gui.model.choices import Method, Rule
+
+CUTOFFS = np.array(
+    [10.0]
+    + [float(f"{digit}e{exponent}") for exponent in range(0, -7, -1) for digit in (5, 2, 1)]
+    + [float(f"1e-{exponent}") for exponent in (7, 8, 9, 10, 12, 15, 20, 25, 30, 35, 40, 50, 60, 80, 100, 150)]
+)
+TOLERATED_MISCLASSIFICATION = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Every array has one value per item of CUTOFFS, loosest first. A rate with no cases is NaN."""
+
+    method: Method
+    rule: Rule
+    accuracy: np.ndarray
+    misclassification: np.ndarray
+    accuracy_error: np.ndarray  # standard errors, with families as the units
+    misclassification_error: np.ndarray
+    rebuilt: dict[str, np.ndarray]  # quality of the rebuilt families; empty for `single`
+    library_size: int
+    tested: int
+    tested_families: int
+    singletons: int  # tested proteins that are alone in their family, and so left out of accuracy
+    max_identity: float | None  # relatives more identical than this were hidden
+    redundancy: float  # share of the library that has a near copy in its family
+
+    def at(self, cutoff: float) -> tuple[float, float]:
+        """Accuracy and mis-classification, interpolated in log E."""
+        strength, strengths = -np.log10(cutoff), -np.log10(CUTOFFS)
+        return (
+            float(np.interp(strength, strengths, self.accuracy)),
+            float(np.interp(strength, strengths, self.misclassification)),
+        )

@@ -1,0 +1,93 @@
+"""Progress and cancellation for long work."""
+
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Cancelled(Exception):
+    """The work stopped because `Monitor.cancel` was called."""
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Monitor:
+    """Carries a job's thread count, its progress callback (stage, fraction done) and its stop flag."""
+
+    def __init__(self, on_progress: Callable[[str, float], None] | None = None, threads: int | None = None) -> None:
+        self.threads = threads or available_cores()
+        self.stop = np.zeros(1, np.uint8)  # an array, so that compiled kernels can watch it too
+        self._on_progress = on_progress
+
+    def cancel(self) -> None:
+        """Safe to call from any thread."""
+        self.stop[0] = 1
+
+    def quiet(self) -> "Monitor":
+        """The same job, for a part of it whose own progress would mislead."""
+        part = Monitor(threads=self.threads)
+        part.stop = self.stop
+        return part
+
+    def check(self) -> None:
+        if self.stop[0]:
+            raise Cancelled
+
+    def report(self, stage: str, fraction: float) -> None:
+        self.check()
+        if self._on_progress:
+            self._on_progress(stage, fraction)
+
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Results in input order, from all threads. Only a few items are in flight at once."""
+        waiting: deque[Future[Result]] = deque()
+
+        def oldest() -> Result:
+            result = waiting.popleft().result()
+            self.check()
+            return result
+
+        pool = ThreadPoolExecutor(self.threads)
+        try:
+            for item in items:
+                waiting.append(pool.submit(work, item))
+                if len(waiting) > 8 * self.threads:
+                    yield oldest()
+            while waiting:
+                yield oldest()
+        except KeyboardInterrupt:
+            self.cancel()
+            raise
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+class Pace:
+    """Progress in words, with the time left in the current stage."""
+
+    def __init__(self) -> None:
+        self._stage, self._since, self._from = "", 0.0, 0.0
+
+    def describe(self, stage: str, fraction: float) -> str:
+        now = time.monotonic()
+        if stage != self._stage or fraction < self._from:
+            self._stage, self._since, self._from = stage, now, fraction
+        if not fraction:
+            return f"{stage}\N{HORIZONTAL ELLIPSIS}"
+        if now - self._since < 0.5 or fraction <= self._from:
+            return f"{stage} {fraction:.0%}"
+        left = (now - self._since) * (1 - fraction) / (fraction - self._from)
+        span = (
+            f"{left / 3600:.1f} h" if left > 5400 else f"{left / 60:.0f} min" if left > 90 else f"{max(left, 1):.0f} s"
+        )
+        return f"{stage} {fraction:.0%}, about {span} left"

@@ -1,0 +1,37 @@
+"""What can be wrong with a user's input."""
+
+from dataclasses import dataclass
+from os import PathLike
+
+
+def place(file: str | PathLike[str], line: int = 0) -> str:
+    return f"{file}, line {line}" if line else str(file)
+
+
+class InputError(Exception):
+    """The job cannot go on. The message is a sentence for the user."""
+
+    cause = ""  # the message without the file and line
+
+    @classmethod
+    def at(cls, file: str | PathLike[str], cause: str, line: int = 0) -> "InputError":
+        error = cls(f"{place(file, line)}: {cause}")
+        error.cause = cause
+        return error
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """A record that was skipped or altered, or that deserves a look. Line 0 means the whole file."""
+
+    file: str
+    line: int
+    id: str
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{place(self.file, self.line)}: {self.id + ': ' if self.id else ''}{self.cause}"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

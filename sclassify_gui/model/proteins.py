@@ -1,0 +1,143 @@
+"""Protein sequences, and libraries of them in families."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from hashlib import blake2b
+from typing import NamedTuple
+
+import numpy as np
+
+from sclassify_gui.model.problems import Problem
+
+_PER_RECORD = ("ids", "descriptions", "notes", "files", "lines", "lengths")
+
+
+def texts(items: Iterable[str]) -> np.ndarray:
+    return np.fromiter(items, object)
+
+
+def offsets(lengths: np.ndarray) -> np.ndarray:
+    """Where each of a run of pieces starts, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def stable_hashes(items: Iterable[bytes], seed: int = 0) -> np.ndarray:
+    """uint64 keys for orders and samples that depend on content, not on position in a file."""
+    salt = f"{seed}:".encode()
+    digests = b"".join(blake2b(salt + item, digest_size=8).digest() for item in items)
+    return np.frombuffer(digests, "<u8")
+
+
+class Source(NamedTuple):
+    """A file as it was when read."""
+
+    path: str
+    sha256: str
+    families_from: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Proteins:
+    """n records in input order. A skipped record stays, with no residues and a note that says why."""
+
+    ids: np.ndarray  # str (n,), as in the file
+    descriptions: np.ndarray  # str (n,)
+    notes: np.ndarray  # str (n,)
+    files: np.ndarray  # str (n,)
+    lines: np.ndarray  # int (n,)
+    lengths: np.ndarray  # int64 (n,)
+    residues: np.ndarray  # uint8, upper-case ASCII, every sequence end to end
+    problems: tuple[Problem, ...] = ()
+    sources: tuple[Source, ...] = ()
+
+    @classmethod
+    def empty(cls) -> "Proteins":
+        none, zero = texts([]), np.zeros(0, np.int64)
+        return cls(none, none, none, none, zero, zero, np.zeros(0, np.uint8))
+
+    @classmethod
+    def join(cls, parts: Sequence["Proteins"]) -> "Proteins":
+        if len(parts) < 2:
+            return parts[0] if parts else cls.empty()
+        return cls(
+            **{name: np.concatenate([getattr(part, name) for part in parts]) for name in _PER_RECORD},
+            residues=np.concatenate([part.residues for part in parts]),
+            problems=tuple(problem for part in parts for problem in part.problems),
+            sources=tuple(source for part in parts for source in part.sources),
+        )
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return offsets(self.lengths)
+
+    @cached_property
+    def names(self) -> np.ndarray:
+        """The ids made unique: the second record called x is x#2."""
+        taken = set(self.ids)
+        if len(taken) == len(self):
+            return self.ids
+        names, seen = self.ids.copy(), Counter[str]()
+        for index, id_ in enumerate(self.ids):
+            seen[id_] += 1
+            if seen[id_] > 1:
+                while f"{id_}#{seen[id_]}" in taken:
+                    seen[id_] += 1
+                names[index] = f"{id_}#{seen[id_]}"
+        return names
+
+    def letters(self, index: int) -> bytes:
+        return self.residues[self.starts[index] : self.starts[index + 1]].tobytes()
+
+    def sequence(self, index: int) -> str:
+        return self.letters(index).decode()
+
+    def content_order(self, seed: int = 0) -> np.ndarray:
+        """The records that have residues, in an order that shuffling the input does not change."""
+        by_sequence = stable_hashes(map(self.letters, range(len(self))), seed)
+        order = np.lexsort((stable_hashes(id_.encode() for id_ in self.ids), by_sequence))
+        return order[self.lengths[order] > 0]
+
+    def take(self, indices: np.ndarray) -> "Proteins":
+        kept = bytearray()
+        for index in indices:
+            kept += self.letters(index)
+        columns = {name: getattr(self, name)[indices] for name in _PER_RECORD}
+        return replace(self, **columns, residues=np.frombuffer(kept, np.uint8))
+
+    def problem(self, index: int | np.integer, cause: str) -> Problem:
+        return Problem(self.files[index], int(self.lines[index]), self.ids[index], cause)
+
+
+@dataclass(frozen=True, eq=False)
+class Library:
+    """f proteins, each with residues and in exactly one family."""
+
+    proteins: Proteins
+    families: np.ndarray  # str, sorted, so that ties between families break on their names
+    family_of: np.ndarray  # int32 (f,)
+
+    @classmethod
+    def of(cls, proteins: Proteins, labels: Sequence[str] | np.ndarray) -> "Library":
+        families = sorted(set(labels))
+        number = {family: index for index, family in enumerate(families)}
+        return cls(proteins, texts(families), np.fromiter((number[label] for label in labels), np.int32))
+
+    @classmethod
+    def empty(cls) -> "Library":
+        return cls.of(Proteins.empty(), [])
+
+    def __len__(self) -> int:
+        return len(self.proteins)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.family_of, minlength=len(self.families))
+
+    @property
+    def labels(self) -> np.ndarray:
+        return self.families[self.family_of]

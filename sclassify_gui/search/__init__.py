@@ -1,0 +1,1 @@
+"""Exact Smith-Waterman search, with e-values."""

@@ -1,0 +1,135 @@
+"""Integer vectors for numba, in generic LLVM so that one source serves SSE, AVX2, AVX-512 and NEON.
+
+numba specialises on types, not values, so a register width travels as a tuple with one item per
+byte. A vector's lane type is that of the array it is loaded from.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+Width = tuple[int, ...]
+WIDTHS = (16, 32, 64)
+TABLE_SIZE = 32  # bytes in a table for `look_up`
+
+_INDEX = ir.IntType(32)
+
+
+def width_of(register_bytes: int) -> Width:
+    return (0,) * register_bytes
+
+
+@cache
+def native_width() -> Width:
+    """The widest registers in which this CPU does byte arithmetic."""
+    features = binding.get_host_cpu_features()
+    return width_of(64 if features.get("avx512bw") else 32 if features.get("avx2") else 16)
+
+
+class Vector(types.Type):
+    def __init__(self, bits: int, count: int) -> None:
+        self.bits, self.count = bits, count
+        self.llvm = ir.VectorType(ir.IntType(bits), count)
+        super().__init__(f"Vector{count}x{bits}")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        super().__init__(manager, vector, vector.llvm)
+
+
+def _vector_for(array: Any, width: Any) -> Vector:
+    return Vector(array.dtype.bitwidth, 8 * width.count // array.dtype.bitwidth)
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, of: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [offset]), of.as_pointer())
+
+
+@intrinsic
+def lane_count(_: Any, array: Any, width: Any) -> Any:
+    """How many of `array`'s items fit in a register."""
+    count = _vector_for(array, width).count
+    return types.intp(array, width), lambda context, *_: context.get_constant(types.intp, count)
+
+
+@intrinsic
+def lowest(_: Any, array: Any) -> Any:
+    """The least value of `array`'s type."""
+    least = array.dtype.minval
+    return types.int64(array), lambda context, *_: context.get_constant(types.int64, least)
+
+
+@intrinsic
+def splat(_: Any, array: Any, width: Any, value: Any) -> Any:
+    """`value` in every lane of a vector of `array`'s type."""
+    vector = _vector_for(array, width)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        item = builder.trunc(args[2], vector.llvm.element)
+        first = builder.insert_element(vector.llvm(None), item, _INDEX(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, vector.count)(None))
+
+    return vector(array, width, types.int64), emit
+
+
+@intrinsic
+def load(_: Any, array: Any, width: Any, offset: Any) -> Any:
+    vector = _vector_for(array, width)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, array, args[0], args[2], vector.llvm), align=1)
+
+    return vector(array, width, types.intp), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, array, args[0], args[1], vector.llvm), align=1)
+
+    return types.void(array, types.intp, vector), emit
+
+
+@intrinsic
+def look_up(_: Any, like: Any, table: Any, table_offset: Any, keys: Any, key_offset: Any) -> Any:
+    """A vector shaped as `like`, whose lane i is table[table_offset + keys[key_offset + i]]."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        byte = ir.IntType(8)
+        entries, wanted = (
+            builder.load(_address(context, builder, kind, at[0], at[1], ir.VectorType(byte, size)), align=1)
+            for kind, at, size in ((table, args[1:3], TABLE_SIZE), (keys, args[3:5], like.count))
+        )
+        # LLVM turns this pattern into the CPU's byte shuffle.
+        found = ir.VectorType(byte, like.count)(None)
+        for lane in map(_INDEX, range(like.count)):
+            entry = builder.extract_element(entries, builder.extract_element(wanted, lane))
+            found = builder.insert_element(found, entry, lane)
+        return builder.sext(found, like.llvm)
+
+    return like(like, table, types.intp, keys, types.intp), emit
+
+
+def _lanewise(operation: str) -> Callable[..., Any]:
+    def typer(_: Any, left: Any, right: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            name = f"llvm.{operation}.v{left.count}i{left.bits}"
+            kind = ir.FunctionType(left.llvm, [left.llvm, left.llvm])
+            return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+
+        return left(left, left), emit
+
+    return intrinsic(typer)
+
+
+saturating_add = _lanewise("sadd.sat")
+saturating_subtract = _lanewise("ssub.sat")
+maximum = _lanewise("smax")

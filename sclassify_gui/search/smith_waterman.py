@@ -1,0 +1,191 @@
+"""Exact local alignment scores with affine gaps (Smith and Waterman 1981, Gotoh 1982).
+
+Each vector lane holds a different sequence (Rognes 2011). A few columns of the lanes' score profile
+are built at a time, and every streamed sequence runs past them while they sit in the fastest cache.
+A lane's lowest value stands for a score of zero, so saturation does the work of the zero floor.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sclassify_gui.jit import helper, kernel
+from sclassify_gui.search.lanes import (
+    TABLE_SIZE,
+    Vector,
+    Width,
+    lane_count,
+    load,
+    look_up,
+    lowest,
+    maximum,
+    saturating_add,
+    saturating_subtract,
+    splat,
+    store,
+)
+
+COLUMNS = 5  # with their running state, these fill the 16 registers of AVX2
+PADDING = TABLE_SIZE - 1  # the letter past a lane's end
+CACHE_LINE = 64
+
+
+class Aligner(NamedTuple):
+    """Everything that the kernels need to know. A gap of k letters costs open + k * extend."""
+
+    letters: np.ndarray  # uint8, every sequence end to end, as rows of `table`
+    starts: np.ndarray  # int64 (sequences + 1,)
+    table: np.ndarray  # int8 (alphabet * TABLE_SIZE,)
+    gap_open: int
+    gap_extend: int
+    stop: np.ndarray  # uint8 (1,); once set, kernels return at once with meaningless scores
+
+
+def score_table(matrix: np.ndarray) -> np.ndarray:
+    table = np.full((len(matrix), TABLE_SIZE), np.iinfo(np.int8).min, np.int8)
+    table[:, : len(matrix)] = matrix
+    return table.ravel()
+
+
+@helper
+def _cell(
+    diagonal: Vector, score: Vector, across: Vector, down: Vector, best: Vector, first: Vector, more: Vector
+) -> tuple[Vector, Vector, Vector, Vector]:
+    matched = saturating_add(diagonal, score)
+    here = maximum(maximum(matched, down), across)
+    opened = saturating_subtract(here, first)
+    return (
+        here,
+        maximum(saturating_subtract(across, more), opened),
+        maximum(saturating_subtract(down, more), opened),
+        maximum(best, matched),
+    )
+
+
+@helper
+def _aligned_empty(size: int, dtype: type) -> np.ndarray:
+    """A vector that straddles two cache lines costs two loads."""
+    array: np.ndarray = np.empty(size + CACHE_LINE, dtype)
+    skip = -np.intp(array.ctypes.data) % CACHE_LINE // array.itemsize
+    return array[skip : skip + size]
+
+
+@helper
+def _sweep(
+    aligner: Aligner,
+    width: Width,
+    dtype: type,
+    stream: np.ndarray,
+    bounds: np.ndarray,
+    in_lanes: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    """scores[s, t] for stream[bounds[s]:bounds[s + 1]] against sequence in_lanes[t], saturating."""
+    letters, starts, table = aligner.letters, aligner.starts, aligner.table
+    alphabet, streamed = len(table) // TABLE_SIZE, len(bounds) - 1
+    profile = _aligned_empty(alphabet * COLUMNS * len(width), dtype)
+    lanes = lane_count(profile, width)
+    edge = _aligned_empty(2 * lanes * (bounds[-1] - bounds[0]), dtype)
+    bests = _aligned_empty(lanes * streamed, dtype)
+    keys = np.empty(COLUMNS * lanes, np.uint8)
+    zero = splat(profile, width, lowest(profile))
+    first = splat(profile, width, aligner.gap_open + aligner.gap_extend)
+    more = splat(profile, width, aligner.gap_extend)
+
+    for block in range(0, len(in_lanes), lanes):
+        used = min(lanes, len(in_lanes) - block)
+        longest = 0
+        for lane in range(used):
+            longest = max(longest, starts[in_lanes[block + lane] + 1] - starts[in_lanes[block + lane]])
+        for at in range(0, len(edge), lanes):
+            store(edge, at, zero)
+        for at in range(0, len(bests), lanes):
+            store(bests, at, zero)
+        for at in range(len(keys)):
+            keys[at] = PADDING
+
+        for column in range(0, longest, COLUMNS):
+            if aligner.stop[0]:
+                return
+            for lane in range(used):
+                sequence = np.uintp(in_lanes[block + lane])
+                at, end = starts[sequence] + column, starts[1:][sequence]
+                for c in range(COLUMNS):
+                    keys[np.uintp(c * lanes + lane)] = letters[np.uintp(at + c)] if at + c < end else PADDING
+            for letter in range(alphabet):
+                for c in range(COLUMNS):
+                    found = look_up(zero, table, letter * TABLE_SIZE, keys, c * lanes)
+                    store(profile, (letter * COLUMNS + c) * lanes, found)
+
+            at = 0
+            for s in range(streamed):
+                best = load(bests, width, s * lanes)
+                d0 = d1 = d2 = d3 = d4 = f0 = f1 = f2 = f3 = f4 = zero
+                for i in range(bounds[s], bounds[s + 1]):
+                    row = np.intp(stream[np.uintp(i)]) * COLUMNS * lanes
+                    left, e = load(edge, width, at), load(edge, width, at + lanes)
+                    h0, e, f0, best = _cell(d0, load(profile, width, row), e, f0, best, first, more)
+                    h1, e, f1, best = _cell(d1, load(profile, width, row + lanes), e, f1, best, first, more)
+                    h2, e, f2, best = _cell(d2, load(profile, width, row + 2 * lanes), e, f2, best, first, more)
+                    h3, e, f3, best = _cell(d3, load(profile, width, row + 3 * lanes), e, f3, best, first, more)
+                    h4, e, f4, best = _cell(d4, load(profile, width, row + 4 * lanes), e, f4, best, first, more)
+                    store(edge, at, h4)
+                    store(edge, at + lanes, e)
+                    d0, d1, d2, d3, d4 = left, h0, h1, h2, h3
+                    at += 2 * lanes
+                store(bests, s * lanes, best)
+
+        for s in range(streamed):
+            for lane in range(used):
+                scores[s, np.uintp(block + lane)] = bests[np.uintp(s * lanes + lane)] - lowest(bests)
+
+
+@helper
+def _widen(
+    aligner: Aligner,
+    width: Width,
+    dtype: type,
+    saturated: int,
+    stream: np.ndarray,
+    bounds: np.ndarray,
+    in_lanes: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    """Redo in lanes of `dtype` the scores that reached `saturated`."""
+    where, chosen = np.empty(len(in_lanes), np.int64), np.empty(len(in_lanes), np.int64)
+    redone = np.empty((1, len(in_lanes)), np.int32)
+    for s in range(len(bounds) - 1):
+        count = 0
+        for t in range(len(in_lanes)):
+            if scores[s, t] == saturated:
+                where[count], chosen[count] = t, in_lanes[t]
+                count += 1
+        if count:
+            _sweep(aligner, width, dtype, stream, bounds[s : s + 2], chosen[:count], redone)
+            for k in range(count):
+                scores[s, where[k]] = redone[0, k]
+
+
+@kernel
+def local_scores(
+    aligner: Aligner, width: Width, streamed: np.ndarray, in_lanes: np.ndarray, reverse: bool | np.bool_
+) -> np.ndarray:
+    """int32 (streamed, in_lanes) scores; with `reverse`, of the streamed sequences read backwards.
+
+    Fastest when `in_lanes` is sorted by length and the streamed sequences total a few thousand letters.
+    """
+    bounds = np.empty(len(streamed) + 1, np.int64)
+    bounds[0] = 0
+    for s in range(len(streamed)):
+        bounds[s + 1] = bounds[s] + aligner.starts[streamed[s] + 1] - aligner.starts[streamed[s]]
+    stream = np.empty(bounds[-1], np.uint8)
+    for s in range(len(streamed)):
+        start, length = aligner.starts[streamed[s]], bounds[s + 1] - bounds[s]
+        for i in range(length):
+            stream[bounds[s] + i] = aligner.letters[start + (length - 1 - i if reverse else i)]
+
+    scores = np.empty((len(streamed), len(in_lanes)), np.int32)
+    _sweep(aligner, width, np.int8, stream, bounds, in_lanes, scores)
+    _widen(aligner, width, np.int16, 2**8 - 1, stream, bounds, in_lanes, scores)
+    _widen(aligner, width, np.int32, 2**16 - 1, stream, bounds, in_lanes, scores)
+    return scores
