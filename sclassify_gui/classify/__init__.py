@@ -1,0 +1,1 @@
+"""The published SClassify rules: pure functions of the hits and a cutoff."""

@@ -1,0 +1,1 @@
+"""Cross-validation on a library, and the cutoff that follows from it."""

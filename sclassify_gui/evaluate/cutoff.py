@@ -1,0 +1,93 @@
+"""`auto`: a cutoff from the library's curves, tightened until the batch's doubtful assignments are rare."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from sclassify_gui.model.choices import Method
+from sclassify_gui.model.classification import Classification, Status
+from sclassify_gui.model.curves import CUTOFFS, TOLERATED_MISCLASSIFICATION, Curves
+from sclassify_gui.model.hits import Hits, threshold_for
+from sclassify_gui.model.proteins import Library
+
+CAUTIOUS_CUTOFF = 1e-5
+FEWEST_FAMILIES = 5
+FEWEST_PROTEINS = 50
+LEAST_USEFUL_ACCURACY = 0.5  # any library keeps mis-classification low by assigning next to nothing
+TOLERATED_DOUBT = 0.02
+OWN_HIT_CUTOFF = 0.1
+
+
+class Choice(NamedTuple):
+    cutoff: float
+    reason: str
+
+
+class Doubt(NamedTuple):
+    """How many of a batch's assignments may be wrong for reasons that the curves cannot see."""
+
+    assigned: int
+    by_chance: float  # expected number
+    chained: int  # in a known family only through other queries, without even a weak hit of their own
+
+    @property
+    def tolerable(self) -> bool:
+        return self.by_chance + self.chained <= TOLERATED_DOUBT * max(self.assigned, 1)
+
+
+def doubt_in(result: Classification, library: Library, hits: Hits, method: Method) -> Doubt:
+    searched = len(result.status) - result.count(Status.skipped)
+    assigned = result.count(Status.known if len(library) else Status.new)
+    chained = 0
+    if method != "single" and len(library):
+        family_of_target = np.concatenate([library.family_of, np.full(len(result.status), -2, np.int32)])
+        own = family_of_target[hits.targets] == np.repeat(result.family_of.astype(np.int32), np.diff(hits.starts))
+        alone = hits.strongest(own) <= threshold_for(max(OWN_HIT_CUTOFF, result.cutoff))
+        chained = int(np.count_nonzero(alone & (result.status == Status.known)))
+    return Doubt(assigned, searched * -np.expm1(-result.cutoff), chained)
+
+
+def can_tell(library: Library) -> bool:
+    """Whether the library is large enough for its curves to choose a cutoff."""
+    return len(library.families) >= FEWEST_FAMILIES and library.sizes[library.sizes > 1].sum() >= FEWEST_PROTEINS
+
+
+def _cautious(why: str) -> Choice:
+    return Choice(CAUTIOUS_CUTOFF, f"A cautious fixed value ({CAUTIOUS_CUTOFF:g}), because {why}.")
+
+
+def without_curves(library: Library) -> Choice:
+    if not len(library):
+        return _cautious("there is no library")
+    return _cautious("there are no curves yet" if can_tell(library) else "the library is too small to tell")
+
+
+def from_curves(library: Library, curves: Curves) -> Choice:
+    if not can_tell(library) or np.isnan(curves.accuracy + curves.misclassification).any():
+        return _cautious("the library is too small to tell")
+    accuracy, misclassification = curves.accuracy, curves.misclassification
+    allowed = (misclassification <= TOLERATED_MISCLASSIFICATION) & (accuracy >= LEAST_USEFUL_ACCURACY)
+    limit = f"mis-classification at or under {TOLERATED_MISCLASSIFICATION:.0%}"
+    if allowed.any():
+        best = np.lexsort((misclassification, -accuracy, ~allowed))[0]
+        return Choice(float(CUTOFFS[best]), f"The curves' best accuracy with {limit} is at {CUTOFFS[best]:g}.")
+    best = np.argmin(1 - accuracy + misclassification)
+    reason = f"No cutoff gets half right with {limit}. The sum of the two errors is least at {CUTOFFS[best]:g}."
+    return Choice(float(CUTOFFS[best]), reason)
+
+
+def tightened(choice: Choice, doubt_at: Callable[[float], Doubt]) -> Choice:
+    """The first cutoff from `choice` on with tolerable doubt; failing that, the one with the least."""
+    shares = {}
+    for cutoff in map(float, CUTOFFS[choice.cutoff >= CUTOFFS]):
+        doubt = doubt_at(cutoff)
+        if doubt.tolerable:
+            aim = f"under {TOLERATED_DOUBT:.0%}"
+            break
+        shares[cutoff] = (doubt.by_chance + doubt.chained) / max(doubt.assigned, 1)
+    else:
+        cutoff, aim = min(shares, key=shares.__getitem__), "as rare as they can be"
+    if cutoff == choice.cutoff:
+        return choice
+    return Choice(cutoff, f"{choice.reason} Tightened to {cutoff:g} to keep chance and chained assignments {aim}.")

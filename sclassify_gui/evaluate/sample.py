@@ -1,0 +1,29 @@
+"""Which of a library's proteins are tested."""
+
+import numpy as np
+
+from sclassify_gui.model.proteins import Library, offsets, stable_hashes
+
+QUICK_SAMPLE = 2_000
+FULL_SAMPLE = 15_000
+RELATIVES_TOGETHER = 12
+
+
+def tested_proteins(library: Library, size: int, seed: int) -> np.ndarray:
+    """About `size` library indices, in content order; all of them where that is little more.
+
+    Relatives are drawn in runs, so that `set` has families to rebuild. Every run is as likely as
+    any other, and so is every protein.
+    """
+    order = library.proteins.content_order(seed)
+    if len(order) <= size:
+        return order
+    by_family = order[np.argsort(library.family_of[order], kind="stable")]
+    family = library.family_of[by_family]
+    in_family = np.arange(len(order)) - offsets(library.sizes)[family]
+    run_of = np.cumsum(in_family % RELATIVES_TOGETHER == 0) - 1
+    leaders = by_family[in_family % RELATIVES_TOGETHER == 0]
+    keys = stable_hashes((b"run" + library.proteins.letters(leader) for leader in leaders), seed)
+    drawn = np.argsort(keys, kind="stable")
+    enough = np.searchsorted(np.cumsum(np.bincount(run_of)[drawn]), size) + 1
+    return order[np.isin(order, by_family[np.isin(run_of, drawn[:enough])])]

@@ -1,0 +1,83 @@
+"""Made-up proteins and files for the tests."""
+
+import csv
+
+import numpy as np
+
+from sclassify_gui.formats.records import Records
+from sclassify_gui.model.hits import Pairs, as_strengths
+from sclassify_gui.model.proteins import Library
+from sclassify_gui.search.gather import gather
+
+LETTERS = np.array(list("ARNDCQEGHILKMFPSTWYV"))
+COMMONNESS = np.array([83, 55, 41, 55, 14, 39, 68, 71, 23, 59, 97, 58, 24, 39, 47, 66, 53, 11, 29, 69])
+
+
+def protein(rng, length):
+    return "".join(rng.choice(LETTERS, length, p=COMMONNESS / COMMONNESS.sum()))
+
+
+def relative(rng, sequence, change=0.3):
+    letters = np.where(rng.random(len(sequence)) < change, list(protein(rng, len(sequence))), list(sequence))
+    cut = rng.integers(len(sequence))
+    return "".join(letters[:cut]) + protein(rng, rng.integers(3)) + "".join(letters[cut + rng.integers(3) :])
+
+
+def proteins(records):
+    """From (id, sequence) pairs, or from sequences alone."""
+    collected = Records("test.fa")
+    for line, record in enumerate(records, 1):
+        id_, sequence = (f"p{line}", record) if isinstance(record, str) else record
+        collected.add(id_, "", sequence, line)
+    return collected.finish()
+
+
+def library(labels, seed=0):
+    rng = np.random.default_rng(seed)
+    return Library.of(proteins([protein(rng, 40) for _ in labels]), labels)
+
+
+def hits(triples, first, rows):
+    """From (row, target, strength)."""
+    table = np.array(triples, float).reshape(-1, 3)
+    ends = table[:, :2].astype(np.int32).T.copy()
+    return gather([Pairs(*ends, as_strengths(table[:, 2]), np.zeros(len(table), np.float32))], first, rows)
+
+
+def write_fasta(path, records):
+    path.write_text("".join(f">{header}\n{sequence}\n" for header, sequence in records), "utf-8")
+    return path
+
+
+def read_tsv(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+class World:
+    """Eight known families, two unknown ones, and three loners. A query's id starts with its true family."""
+
+    def __init__(self, folder, seed=1):
+        rng = np.random.default_rng(seed)
+        ancestors = [protein(rng, rng.integers(80, 200)) for _ in range(10)]
+        self.members = [(f"m{f}_{n} fam{f}", relative(rng, ancestors[f])) for f in range(8) for n in range(8)]
+        self.asked = [
+            (f"fam{f}_{n}", relative(rng, ancestors[f])) for f in range(10) for n in range(2 + f // 8 * f // 4)
+        ]
+        self.asked += [(f"loner_{n}", protein(rng, 120)) for n in range(3)]
+        self.library = write_fasta(folder / "library.fa", self.members)
+        self.queries = write_fasta(folder / "queries.fa", self.asked)
+
+    def check(self, ids, statuses, families):
+        assert list(ids) == [id_ for id_, _ in self.asked]
+        new = {}
+        for id_, status, family in zip(ids, statuses, families, strict=True):
+            truth = id_.split("_")[0]
+            if truth == "loner":
+                assert (status, family) == ("unassigned", "")
+            elif truth in ("fam8", "fam9"):
+                assert status == "new"
+                assert new.setdefault(truth, family) == family
+            else:
+                assert (status, family) == ("known", truth)
+        assert sorted(new.values()) == ["new_1", "new_2"]
