@@ -1,0 +1,125 @@
+"""SClassify for scripts. docs/api.md has examples."""
+
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+
+from sclassify_gui import analysis as workflow
+from sclassify_gui.analysis import Analysis, Evaluation, Search
+from sclassify_gui.evaluate.sample import FULL_SAMPLE
+from sclassify_gui.formats.library import join_libraries, label, read_contents
+from sclassify_gui.formats.sequences import join_queries, read_entries
+from sclassify_gui.model.choices import Method, Rule
+from sclassify_gui.model.hits import LOOSEST_CUTOFF
+from sclassify_gui.model.monitor import Cancelled, Monitor
+from sclassify_gui.model.problems import InputError
+from sclassify_gui.model.proteins import Library, Proteins
+from sclassify_gui.model.settings import Settings, parse_cutoff
+from sclassify_gui.report import files, tables
+
+__all__ = [
+    "Cancelled",
+    "InputError",
+    "Monitor",
+    "classify",
+    "evaluate",
+    "read_library",
+    "read_proteins",
+    "search",
+    "tables",
+    "write",
+]
+
+LOOSEST_SEARCH_CUTOFF = 1e9
+
+File = str | PathLike[str]
+Files = File | Iterable[File]
+
+
+def _paths(paths: Files) -> list[Path]:
+    listed = [paths] if isinstance(paths, str | PathLike) else paths
+    return list(dict.fromkeys(map(Path, listed)))
+
+
+def _optional(path: File | None) -> Path | None:
+    return None if path is None else Path(path)
+
+
+def read_library(paths: Files, *, labels: File | None = None, monitor: Monitor | None = None) -> Library:
+    """Files or folders. Equal family names are one family."""
+    if not (listed := _paths(paths)):
+        return Library.empty()
+    return join_libraries([label(read_contents(listed, _optional(labels), monitor or Monitor()))])
+
+
+def read_proteins(paths: Files, *, monitor: Monitor | None = None) -> Proteins:
+    """Every record, in input order; one that cannot be used has no residues, and a note."""
+    return join_queries([read_entries(path, monitor or Monitor()).proteins for path in _paths(paths)])
+
+
+def _library(library: Library | Files | None, monitor: Monitor) -> Library:
+    return library if isinstance(library, Library) else read_library(library or [], monitor=monitor)
+
+
+def _proteins(proteins: Library | Proteins | Files, monitor: Monitor) -> Proteins:
+    if isinstance(proteins, Library):
+        return proteins.proteins
+    return proteins if isinstance(proteins, Proteins) else read_proteins(proteins, monitor=monitor)
+
+
+def classify(
+    library: Library | Files | None,
+    queries: Proteins | Files,
+    *,
+    method: Method = "set",
+    rule: Rule = "average",
+    cutoff: str | float = "auto",
+    hits: File | None = None,
+    curves: bool = False,
+    max_identity: float | None = None,
+    seed: int = 0,
+    monitor: Monitor | None = None,
+) -> Analysis:
+    """Assign queries to known families and build new ones. `Analysis.at` tries another cutoff."""
+    settings = Settings(method, rule, parse_cutoff(cutoff), _optional(hits), seed, max_identity)
+    monitor = monitor or Monitor()
+    return workflow.analyse(_library(library, monitor), _proteins(queries, monitor), settings, monitor, curves)
+
+
+def evaluate(
+    library: Library | Files,
+    *,
+    methods: Sequence[Method] = ("set",),
+    rule: Rule = "average",
+    hits: File | None = None,
+    sample: int = FULL_SAMPLE,
+    max_identity: float | None = None,
+    seed: int = 0,
+    monitor: Monitor | None = None,
+) -> Evaluation:
+    """Accuracy and mis-classification against the cutoff, for each method, from one search."""
+    settings = Settings(methods[0], rule, None, _optional(hits), seed, max_identity)
+    monitor = monitor or Monitor()
+    return workflow.evaluate(_library(library, monitor), methods, settings, monitor, sample)
+
+
+def search(
+    library: Library | Proteins | Files,
+    queries: Proteins | Files,
+    *,
+    cutoff: str | float = LOOSEST_CUTOFF,
+    monitor: Monitor | None = None,
+) -> Search:
+    """Every query-library pair with an e-value below the cutoff."""
+    loosest, monitor = parse_cutoff(cutoff, LOOSEST_SEARCH_CUTOFF) or LOOSEST_CUTOFF, monitor or Monitor()
+    return workflow.search(_proteins(library, monitor), _proteins(queries, monitor), loosest, monitor)
+
+
+def write(result: Analysis | Evaluation | Search, out: File) -> None:
+    """What the command line writes: a folder of tables, or one file for a search."""
+    if isinstance(result, Analysis):
+        files.write_analysis(result, Path(out))
+    elif isinstance(result, Evaluation):
+        files.write_evaluation(result, Path(out))
+    else:
+        files.write_search(result, Path(out))

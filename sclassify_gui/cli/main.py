@@ -1,0 +1,119 @@
+"""The `sclassify` commands. Each imports the workflow only when it runs."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sclassify_gui import __version__
+from sclassify_gui.cli import options
+from sclassify_gui.cli.terminal import job, say, warn_of
+from sclassify_gui.model.choices import METHOD_HELP, METHODS, Method
+
+LIBRARY_HELP = "Files or folders of proteins in known families."
+QUERIES_HELP = "Files or folders of proteins."
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110})
+@click.version_option(__version__, prog_name="SClassify")
+def main() -> None:
+    """Classify proteins into known families, and build new families from the rest."""
+
+
+@main.command(cls=options.ManyPaths)
+@options.paths("--library", False, f"{LIBRARY_HELP} With none, families are built from the queries alone.")
+@options.paths("--queries", True, QUERIES_HELP)
+@options.out_folder
+@click.option(
+    "--method",
+    type=click.Choice(METHODS),
+    default=METHODS[0],
+    help=" ".join(f"{method}: {text}" for method, text in METHOD_HELP.items()),
+)
+@options.rule
+@click.option("--cutoff", default="auto", metavar="E", help="An e-value, auto, domains (0.1) or full-length (1e-30).")
+@click.option("--curves", is_flag=True, help="Draw the curves even when the cutoff is given.")
+@options.labels
+@options.hits
+@options.max_identity
+@options.seed
+@options.threads
+@options.search
+@options.no_cache
+def classify(
+    library: tuple[Path, ...],
+    queries: tuple[Path, ...],
+    out: Path,
+    labels: Path | None,
+    threads: int | None,
+    **how: Any,
+) -> None:
+    """Assign queries to families."""
+    with job(threads) as monitor:
+        from sclassify_gui import api
+        from sclassify_gui.formats.tsv import check_writable
+        from sclassify_gui.report import sentences
+
+        check_writable(out)
+        families = api.read_library(library, labels=labels, monitor=monitor)
+        analysis = api.classify(families, queries, monitor=monitor, **how)
+        api.write(analysis, out)
+    warn_of(analysis.job.problems, str(out / "problems.tsv"))
+    say(f"Cutoff {analysis.cutoff:g}. {analysis.reason}".rstrip())
+    if curves := analysis.job.curves:
+        say(f"On the library: {sentences.rates(curves, analysis.cutoff)}. {sentences.basis(curves)}")
+    say(f"{sentences.outcome(analysis)}. {sentences.doubt(analysis)}")
+
+
+@main.command(cls=options.ManyPaths)
+@options.paths("--library", True, LIBRARY_HELP)
+@options.out_folder
+@click.option(
+    "--method", "methods", type=click.Choice(METHODS), multiple=True, default=METHODS[:1], help="May be repeated."
+)
+@options.rule
+@click.option("--sample", type=click.IntRange(1), default=15_000, metavar="N", help="Test about this many at most.")
+@options.labels
+@options.hits
+@options.max_identity
+@options.seed
+@options.threads
+@options.search
+@options.no_cache
+def evaluate(
+    library: tuple[Path, ...], out: Path, labels: Path | None, threads: int | None, methods: tuple[Method], **how: Any
+) -> None:
+    """Measure accuracy and mis-classification on a library, at every cutoff."""
+    with job(threads) as monitor:
+        from sclassify_gui import api
+        from sclassify_gui.formats.tsv import check_writable
+        from sclassify_gui.report import sentences
+
+        check_writable(out)
+        families = api.read_library(library, labels=labels, monitor=monitor)
+        evaluation = api.evaluate(families, methods=methods, monitor=monitor, **how)
+        api.write(evaluation, out)
+    warn_of(evaluation.problems, str(out / "problems.tsv"))
+    say(sentences.basis(evaluation.curves[methods[0]]))
+    for method, choice in evaluation.suggestions.items():
+        say(f"{method}: {choice.reason} There: {sentences.rates(evaluation.curves[method], choice.cutoff)}.")
+
+
+@main.command(cls=options.ManyPaths)
+@options.paths("--library", True, "Files or folders of proteins to search; they need no families.")
+@options.paths("--queries", True, QUERIES_HELP)
+@click.option("--out", type=options.PATH, required=True, metavar="FILE", help="Query, target, e-value and bit score.")
+@click.option("--cutoff", default="10", metavar="E", help="The largest e-value written.")
+@options.threads
+@options.search
+@options.no_cache
+def search(library: tuple[Path, ...], queries: tuple[Path, ...], out: Path, cutoff: str, threads: int | None) -> None:
+    """List the queries' hits in the library."""
+    with job(threads) as monitor:
+        from sclassify_gui import api
+        from sclassify_gui.formats.tsv import check_writable
+
+        check_writable(out.parent)
+        found = api.search(library, queries, cutoff=cutoff, monitor=monitor)
+        api.write(found, out)
+    warn_of((*found.library.problems, *found.queries.problems))

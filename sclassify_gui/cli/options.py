@@ -1,0 +1,53 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sclassify_gui.model.choices import RULES
+
+PATH = click.Path(path_type=Path, readable=False)
+TAKE_MANY = ("--library", "--queries")
+
+
+class ManyPaths(click.Command):
+    """Lets `--library a b` stand for `--library a --library b`, as a shell glob needs."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spread: list[str] = []
+        option = ""
+        for arg in args:
+            if arg.startswith("-"):
+                option = arg.partition("=")[0]
+            elif option in TAKE_MANY and spread[-1] != option:
+                spread.append(option)
+            spread.append(arg)
+        return super().parse_args(ctx, spread)
+
+
+def paths(name: str, required: bool, help_: str) -> Callable[[Any], Any]:
+    return click.option(name, type=PATH, multiple=True, required=required, metavar="PATH...", help=help_)
+
+
+labels = click.option("--labels", type=PATH, metavar="TABLE", help="Families, where the headers do not give them.")
+rule = click.option("--rule", type=click.Choice(RULES), default=RULES[0], help="average: the published rule.")
+hits = click.option(
+    "--hits", type=PATH, metavar="TABLE", help="Use a BLAST, SSEARCH, DIAMOND or MMseqs2 table instead of searching."
+)
+out_folder = click.option("--out", type=PATH, required=True, metavar="DIR", help="The folder for the results.")
+max_identity = click.option(
+    "--max-identity",
+    type=click.FloatRange(0, 1, min_open=True),
+    metavar="SHARE",
+    help="Hide relatives more identical than this, such as 0.4, when drawing curves.",
+)
+seed = click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="For samples and orders.")
+threads = click.option("--threads", type=click.IntRange(1, 1024), metavar="N", help="[default: all cores]")
+search = click.option(
+    "--search", type=click.Choice(["auto", "exact"]), default="auto", expose_value=False, help="Both align every pair."
+)
+no_cache = click.option(
+    "--no-cache", is_flag=True, expose_value=False, help="Neither read nor write cached results; none are kept as yet."
+)

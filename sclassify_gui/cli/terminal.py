@@ -1,0 +1,63 @@
+"""Progress, warnings and errors on standard error."""
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from typing import TYPE_CHECKING
+
+import click
+
+from sclassify_gui.model.problems import InputError, Problem, counted
+
+if TYPE_CHECKING:
+    from sclassify_gui.model.monitor import Monitor
+
+PROBLEMS_SHOWN = 10
+LOG_INTERVAL = 10.0  # seconds between progress lines, where there is no terminal to redraw
+
+
+class BadInput(click.ClickException):
+    exit_code = 2
+
+
+def say(message: str) -> None:
+    click.echo(message, err=True)
+
+
+def warn_of(problems: Sequence[Problem], all_listed_in: str = "") -> None:
+    for problem in problems[: PROBLEMS_SHOWN if all_listed_in else None]:
+        say(f"Warning: {problem}")
+    if all_listed_in and len(problems) > PROBLEMS_SHOWN:
+        say(f"Warning: {counted(len(problems), 'problem')} in all, listed in {all_listed_in}.")
+
+
+@contextmanager
+def job(threads: int | None) -> Iterator["Monitor"]:
+    """Shows the monitor's progress, and turns bad input into a sentence and exit status 2."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    from sclassify_gui.model.monitor import Monitor, Pace
+
+    pace, logged = Pace(), time.monotonic()
+    on_terminal = sys.stderr.isatty()
+    columns = (BarColumn(), TextColumn("{task.description}", markup=False))
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, disable=not on_terminal)
+    task = bar.add_task("", total=1)
+
+    def show(stage: str, fraction: float) -> None:
+        nonlocal logged
+        sentence = pace.describe(stage, fraction)
+        bar.update(task, description=sentence, completed=fraction)
+        if not on_terminal and time.monotonic() - logged > LOG_INTERVAL:
+            logged = time.monotonic()
+            say(sentence)
+
+    try:
+        with bar if on_terminal else nullcontext():
+            yield Monitor(show, threads)
+    except InputError as error:
+        raise BadInput(str(error)) from None
+    except MemoryError:
+        raise click.ClickException("There is not enough memory for this job.") from None

@@ -1,0 +1,136 @@
+"""The hits that a job needs, from our own search or from another program's table."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from sclassify_gui.formats.hit_table import read_hit_table
+from sclassify_gui.formats.text import source_of
+from sclassify_gui.model.choices import Method
+from sclassify_gui.model.hits import LOOSEST_CUTOFF, Hits, Pairs
+from sclassify_gui.model.monitor import Monitor
+from sclassify_gui.model.problems import InputError, Problem, counted
+from sclassify_gui.model.proteins import Library, Proteins, Source
+from sclassify_gui.search.exact import ExactSearch
+from sclassify_gui.search.gather import both_ways, gather
+
+USUAL_CAP_STEP = 25  # DIAMOND keeps 25 hits a query, MMseqs2 300, BLAST 250 or 500
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The queries' hits, which no cutoff changes."""
+
+    library: Library
+    hits: Hits
+    has_query_pairs: bool
+    mostly_masked: np.ndarray  # bool per query
+    problems: tuple[Problem, ...] = ()
+    sources: tuple[Source, ...] = ()
+
+    @cached_property
+    def nearest(self) -> tuple[np.ndarray, np.ndarray]:
+        """Per query, the family of its best library hit (the number of families if none) and that hit's strength."""
+        in_library = self.hits.targets < len(self.library)
+        strengths = self.hits.strongest(in_library)
+        best = np.flatnonzero(in_library & (self.hits.strengths == np.repeat(strengths, np.diff(self.hits.starts))))
+        families = np.full(len(strengths), len(self.library.families))
+        rows = np.searchsorted(self.hits.starts, best, "right") - 1
+        np.minimum.at(families, rows, self.library.family_of[self.hits.targets[best]])
+        return families, strengths
+
+
+class Searched:
+    problems: tuple[Problem, ...] = ()
+    sources: tuple[Source, ...] = ()
+
+    def __init__(self, library: Library, queries: Proteins, monitor: Monitor) -> None:
+        self._library, self._queries, self._monitor = library, queries, monitor
+
+    @cached_property
+    def _search(self) -> ExactSearch:
+        self._monitor.report("Getting ready", 0)
+        return ExactSearch([self._library.proteins, self._queries], self._monitor)
+
+    def for_queries(self, method: Method, earlier: Evidence | None = None, loosest: float = LOOSEST_CUTOFF) -> Evidence:
+        """Only the pairs that `earlier` lacks are searched."""
+        with_query_pairs = method != "single"
+        if earlier and (earlier.has_query_pairs or not with_query_pairs):
+            return earlier
+        search, first, lengths = self._search, len(self._library), self._queries.lengths
+        queries = first + np.arange(len(lengths))
+        work = [] if earlier else [(tile, first) for tile in search.between(queries, np.arange(first))]
+        if with_query_pairs:
+            work += [(tile, first + int(np.count_nonzero(lengths))) for tile in search.among(queries)]
+        parts = both_ways(search.run("Searching", work, loosest))
+        hits = gather([*parts, earlier.hits.pairs(first)] if earlier else parts, first, len(queries))
+        return Evidence(self._library, hits, with_query_pairs, 2 * search.chance.lengths[first:] < lengths)
+
+    def has_library_pairs(self) -> bool:
+        return len(self._library) > 1
+
+    def for_library(self, tested: np.ndarray, method: Method) -> Hits:
+        search, size = self._search, len(self._library)
+        tiles = search.among(tested) + search.between(tested, np.setdiff1d(np.arange(size), tested))
+        is_tested = np.isin(np.arange(size), tested)
+        parts = both_ways(search.run("Testing the library", [(tile, size) for tile in tiles]))
+        return gather([part.where(is_tested[part.rows]) for part in parts], 0, size)
+
+
+class Imported:
+    """A query goes by its own lines. Where groups merge, a pair goes by its best line, either way round."""
+
+    def __init__(
+        self, path: Path, library: Library, queries: Proteins, only_to_library: bool, monitor: Monitor
+    ) -> None:
+        self._path, self._library, self._queries = path, library, queries
+        self._pairs, self.problems = read_hit_table(path, library.proteins, queries, only_to_library, monitor)
+        self.sources = (source_of(path),)
+        self._from_query, self._to_query = self._pairs.rows >= len(library), self._pairs.targets >= len(library)
+
+    def _require(self, found: np.ndarray, kind: str, other_way: str) -> None:
+        if not found.any():
+            raise InputError.at(self._path, f"The table has no hits of {kind}. Add that search to it{other_way}.")
+
+    def _others(self, chosen: np.ndarray) -> Pairs:
+        return self._pairs.where(chosen & (self._pairs.rows != self._pairs.targets))
+
+    def _caveats(self, lines: Pairs, first: int, rows: int, chosen: np.ndarray) -> list[Problem]:
+        counts = np.diff(gather([lines], first, rows).starts)
+        causes, most = [], int(counts.max(initial=0))
+        if repeats := int(np.count_nonzero(chosen) - counts.sum()):
+            causes.append(f"{counted(repeats, 'further line')} for a pair already listed: the best line counts.")
+        if most and most % USUAL_CAP_STEP == 0 and (full := np.count_nonzero(counts == most)) > 1:
+            causes.append(f"{full:,} proteins have exactly {most} hits, so the search was probably capped there.")
+        return [Problem(str(self._path), 0, "", cause) for cause in causes]
+
+    def for_queries(self, method: Method, earlier: Evidence | None = None) -> Evidence:
+        first, rows = len(self._library), len(self._queries)
+        if first:
+            self._require(self._from_query != self._to_query, "queries against the library", "")
+        if method != "single" and np.count_nonzero(self._queries.lengths) > 1:
+            kind = f"queries against queries, which the {method} method needs"
+            self._require(self._from_query & self._to_query, kind, ", or choose the single method")
+        usable = np.concatenate([np.ones(first, bool), self._queries.lengths > 0])
+        lines = self._others(usable[self._pairs.targets] & usable[self._pairs.rows])
+        one_way = method == "single" and (self._from_query & ~self._to_query).any()
+        hits = gather([lines] if one_way else both_ways([lines]), first, rows)
+        caveats = self._caveats(self._pairs, first, rows, self._from_query)
+        return Evidence(
+            self._library, hits, method != "single", np.zeros(rows, bool), (*self.problems, *caveats), self.sources
+        )
+
+    def has_library_pairs(self) -> bool:
+        return bool((~self._from_query & ~self._to_query).any())
+
+    def for_library(self, tested: np.ndarray, method: Method) -> Hits:
+        within, size = ~self._from_query & ~self._to_query, len(self._library)
+        other_way = ", or give a cutoff" if len(self._queries) else ""
+        self._require(within, "the library against itself, which curves and the auto cutoff need", other_way)
+        self.problems += tuple(self._caveats(self._pairs, 0, size, ~self._from_query))
+        lines = self._others(within)
+        one_way, either_way = gather([lines], 0, size), gather(both_ways([lines]), 0, size)
+        lists_both_ways = len(either_way) < 2 * len(one_way)
+        return one_way if method == "single" and lists_both_ways else either_way

@@ -1,0 +1,33 @@
+"""What one file or folder holds: proteins, and the fields that might name their families."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from sclassify_gui.formats.text import plain_name
+from sclassify_gui.model.proteins import Proteins
+
+FILE_NAME = "file name"
+ALIGNMENT_SUFFIXES = (".afa", ".a2m", ".a3m", ".aln", ".clustal", ".clw", ".mfa", ".sto", ".sth", ".stk", ".stockholm")
+SEQUENCE_SUFFIXES = (".fa", ".faa", ".fasta", ".fas", ".fsa", ".fst", ".pep", ".pro", ".aa", *ALIGNMENT_SUFFIXES)
+
+Field = Callable[[], np.ndarray]  # a text per protein, worked out only when it is wanted
+
+
+@dataclass(frozen=True, eq=False)
+class Entries:
+    path: Path
+    form: str  # for people: "FASTA", "folder"
+    proteins: Proteins
+    fields: Mapping[str, Field]
+    default: str | None  # the field that holds the families, where that is plain
+    no_default: str = "No family labels were found."
+
+
+def name_of_file(path: Path) -> str:
+    name = plain_name(path)
+    while name.suffix.lower() in (*SEQUENCE_SUFFIXES, ".txt", ".ali"):
+        name = Path(name.stem)
+    return name.name

@@ -1,0 +1,137 @@
+"""Hits from another program's table: BLAST, SSEARCH, DIAMOND or MMseqs2."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from sclassify_gui.formats.hit_layout import find_layout, named_columns, split
+from sclassify_gui.formats.hit_lines import Layout, hash_ids, parse_lines
+from sclassify_gui.formats.ids import spellings
+from sclassify_gui.formats.text import blocks_of, read_text
+from sclassify_gui.model.hits import Pairs, as_strengths
+from sclassify_gui.model.monitor import Monitor
+from sclassify_gui.model.problems import InputError, Problem, counted
+from sclassify_gui.model.proteins import Proteins, offsets
+
+BLOCK_CHARACTERS = 1 << 22
+ZERO_BELOW = 180.0  # BLAST prints 0.0 for e-values under 1e-180
+UNKNOWN = -1
+
+
+class HitTable(NamedTuple):
+    pairs: Pairs  # line by line, self-hits and repeats included; library proteins first, then queries
+    problems: tuple[Problem, ...]
+
+
+class _Names:
+    """The ids that a table may use, and the records behind each, as a query and as a target."""
+
+    def __init__(self, library: Proteins, queries: Proteins, library_targets_only: bool) -> None:
+        records: defaultdict[str, list[int]] = defaultdict(list)
+        for index, id_ in enumerate([*library.ids, *queries.ids]):
+            records[id_].append(index)
+
+        def alike(indices: list[int]) -> bool:
+            first = len(library)
+            return len({library.letters(i) if i < first else queries.letters(i - first) for i in indices} - {b""}) < 2
+
+        self.ids = list(records)
+        self.ambiguous = np.zeros(len(records), bool)
+        self.rows, self.targets = list(records.values()), list(records.values())
+        for name, indices in enumerate(records.values()):
+            if len(indices) > 1 and not alike(indices):
+                rows, targets = [i for i in indices if i >= len(library)], [i for i in indices if i < len(library)]
+                self.rows[name], self.targets[name] = rows, targets
+                self.ambiguous[name] = not (library_targets_only and alike(rows) and alike(targets))
+
+        number = {id_: name for name, id_ in enumerate(records)}
+        spelt = spellings(records)
+        hashes = hash_ids(list(spelt))
+        order = np.argsort(hashes)
+        self._hashes, self._names = hashes[order], np.array([number[id_] for id_ in spelt.values()], np.int32)[order]
+
+    def find(self, hashes: np.ndarray) -> np.ndarray:
+        at = np.minimum(np.searchsorted(self._hashes, hashes), len(self._hashes) - 1)
+        return np.where(self._hashes[at] == hashes, self._names[at], np.int32(UNKNOWN))
+
+
+def _to_records(pairs: Pairs, records: Sequence[list[int]]) -> Pairs:
+    """Turn each row's name into its records; identical records with one id share its hits."""
+    counts = np.array([len(indices) for indices in records])
+    flat = np.array([index for indices in records for index in indices], np.int32)
+    if len(flat) == len(records) and counts.all():
+        return pairs._replace(rows=flat[pairs.rows])
+    copies = counts[pairs.rows]
+    source = np.repeat(np.arange(len(copies)), copies)
+    nth = np.arange(len(source)) - offsets(copies)[source]
+    return pairs.where(source)._replace(rows=flat[offsets(counts)[pairs.rows][source] + nth])
+
+
+def _read_block(
+    first: int, block: str, layout: Layout, first_hit: int, names: _Names, path: Path
+) -> tuple[Pairs, list[tuple[str, int]]]:
+    """Its pairs by name, and the unknown ids with their lines."""
+    lines = parse_lines(block, layout)
+    rows, targets = names.find(lines.queries), names.find(lines.targets)
+    odd = np.isnan(lines.strengths) | (rows == UNKNOWN) | (targets == UNKNOWN) | (lines.numbers + first < first_hit)
+    unknown, content = [], block.split("\n") if odd.any() else []
+    for index in np.flatnonzero(odd & (lines.numbers + first >= first_hit)):
+        number, cells = int(lines.numbers[index]) + first, split(content[lines.numbers[index]], chr(layout.separator))
+        if not np.isnan(lines.strengths[index]) and max(layout.query, layout.target) < len(cells):
+            unknown.append((cells[layout.query if rows[index] == UNKNOWN else layout.target], number))
+        elif max(layout[1:]) >= len(cells):
+            raise InputError.at(path, f"The line is cut short: it has {counted(len(cells), 'column')}.", number)
+        elif not named_columns(cells):
+            wanted = " and ".join(repr(cells[column]) for column in layout[3:] if column >= 0)
+            raise InputError.at(path, f"The e-value and the bit score must be numbers; here: {wanted}.", number)
+    for column in (rows, targets):
+        if len(clashes := np.flatnonzero(names.ambiguous[column] & ~odd)):
+            cause = f"The id {names.ids[column[clashes[0]]]} belongs to different sequences. Give each its own."
+            raise InputError.at(path, cause, int(lines.numbers[clashes[0]]) + first)
+    return Pairs(rows, targets, as_strengths(lines.strengths), lines.bits).where(~odd), unknown
+
+
+def _order_zeros(pairs: Pairs) -> None:
+    """E = 0 becomes stronger than any other e-value in the table, and follows the bit score."""
+    zero = np.isinf(pairs.strengths)
+    if zero.any():
+        floor = float(pairs.strengths[~zero].max(initial=ZERO_BELOW)) + 1
+        pairs.strengths[zero] = as_strengths(floor + math.log10(2) * (pairs.bits[zero] - pairs.bits[zero].min()))
+
+
+def read_hit_table(
+    path: Path, library: Proteins, queries: Proteins, library_targets_only: bool, monitor: Monitor
+) -> HitTable:
+    """If `library_targets_only`, an id that both sides use means the query in one column, the member in the other."""
+    text = read_text(path)
+    layout, first_hit = find_layout(text, path)
+    names = _Names(library, queries, library_targets_only)
+    parts: list[Pairs] = []
+    unknown: defaultdict[str, list[int]] = defaultdict(list)
+    blocks = blocks_of(text, BLOCK_CHARACTERS)
+    for part, strangers in monitor.map(lambda block: _read_block(*block, layout, first_hit, names, path), blocks):
+        parts.append(part)
+        for id_, line in strangers:
+            unknown[id_].append(line)
+        monitor.report("Reading hits", min(1.0, len(parts) * BLOCK_CHARACTERS / len(text)))
+    del text, blocks
+
+    pairs = Pairs.join(parts)
+    if not len(pairs.rows):
+        id_, lines = next(iter(unknown.items()), ("", [first_hit]))
+        raise InputError.at(
+            path, f"No line names two of the library's proteins and queries; {id_} is neither.", lines[0]
+        )
+    if pairs.strengths.max() <= -1 or np.any((pairs.bits > 0) & (pairs.bits < 1e-4)):
+        cause = f"Column {layout.evalue + 1} does not hold e-values. Add a header row that names the columns."
+        raise InputError.at(path, cause, first_hit)
+    _order_zeros(pairs)
+    problems = tuple(
+        Problem(str(path), lines[0], id_, f"Not in the library or the queries: {counted(len(lines), 'line')} ignored.")
+        for id_, lines in unknown.items()
+    )
+    return HitTable(_to_records(_to_records(pairs, names.rows).mirrored(), names.targets).mirrored(), problems)

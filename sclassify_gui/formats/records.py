@@ -1,0 +1,113 @@
+"""Raw records from any format become clean Proteins here."""
+
+import re
+import string
+from array import array
+
+import numpy as np
+
+from sclassify_gui.model.problems import InputError, Problem, counted
+from sclassify_gui.model.proteins import Proteins, texts
+
+MAX_RESIDUES = 100_000
+MAX_RECORDS = 5_000_000
+NUCLEOTIDE_SHARE = 0.9
+LONGEST_LONE_PEPTIDE = 30
+
+_UPPER = bytes.maketrans(string.ascii_lowercase.encode(), string.ascii_uppercase.encode())
+_LAYOUT = (string.whitespace + string.digits).encode()
+_INVISIBLE = re.compile(r"[\s\u200b\u00ad]+")
+_FOREIGN = re.compile(rb"[^A-Z*.?~-]")
+
+
+class Records:
+    """Collects one file's records. None is lost: one that cannot be used stays, empty, with a note."""
+
+    def __init__(self, file: str, aligned: bool = False) -> None:
+        self.file = file
+        self.aligned = aligned
+        self.problems: list[Problem] = []
+        self._ids: list[str] = []
+        self._descriptions: list[str] = []
+        self._notes: dict[int, str] = {}
+        self._lines, self._lengths = array("q"), array("q")
+        self._residues = bytearray()
+        self._widths: set[int] = set()
+        self._dotted: list[int] = []
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def add(self, id_: str, description: str, sequence: str, line: int) -> None:
+        index = len(self._ids)
+        if index == MAX_RECORDS:
+            raise InputError.at(self.file, f"It has more than {MAX_RECORDS:,} records, which is the limit.", line)
+        if not sequence.isascii():
+            sequence = _INVISIBLE.sub("", sequence)
+        letters = sequence.encode(errors="replace").translate(_UPPER, _LAYOUT)
+        if letters:
+            self._widths.add(len(letters))
+        if not letters.isalpha():
+            letters = self._without_marks(letters, index)
+        if len(letters) > MAX_RESIDUES:
+            cause = f"{id_} has {len(letters):,} residues, and the limit is {MAX_RESIDUES:,}."
+            _refuse_nucleotides(np.frombuffer(letters, np.uint8), 1, self.file)
+            raise InputError.at(self.file, cause, line)
+        if not id_:
+            id_ = f"unnamed_{line}"
+            self._notes.setdefault(index, "It has no id, so it is named after its line.")
+        self._ids.append(id_)
+        self._descriptions.append(description)
+        self._lines.append(line)
+        self._lengths.append(len(letters))
+        self._residues += letters
+
+    def _without_marks(self, letters: bytes, index: int) -> bytes:
+        if foreign := _FOREIGN.search(letters):
+            character = letters[foreign.start() :].decode()[0]
+            self._notes[index] = f"Skipped: its sequence holds {character!r}, which is not an amino acid."
+            return b""
+        gapped = b"-" in letters or b"~" in letters
+        self.aligned |= gapped and len(self._widths) == 1 and index > 0
+        letters = letters.translate(None, b"-~." if gapped or self.aligned else b"").rstrip(b"*.")
+        if not letters:
+            self._notes[index] = "Skipped: it has no sequence."
+        elif b"." in letters:
+            self._dotted.append(index)
+        return letters
+
+    def finish(self) -> Proteins:
+        lengths, residues = np.array(self._lengths, np.int64), np.frombuffer(self._residues, np.uint8)
+        if self._dotted and (self.aligned or (len(self._widths) == 1 and len(self) > 2)):
+            # Rows of one width are an alignment, so their dots are gaps.
+            self.aligned, dots = True, residues == ord(".")
+            np.subtract.at(lengths, np.searchsorted(np.cumsum(lengths), np.flatnonzero(dots), "right"), 1)
+            residues = residues[~dots]
+        _refuse_nucleotides(residues, int(np.count_nonzero(lengths)), self.file)
+        marks = np.concatenate(
+            [
+                at + np.flatnonzero(residues[at : at + (1 << 22)] < ord("A"))
+                for at in range(0, len(residues) + 1, 1 << 22)
+            ]
+        )
+        marked, counts = np.unique(np.searchsorted(np.cumsum(lengths), marks, "right"), return_counts=True)
+        for index, count in zip(marked.tolist(), counts.tolist(), strict=True):
+            self._notes[index] = f"Scored as X: {counted(count, 'stop, dot or ?', 'stops, dots or ?')} inside it."
+
+        notes, files = np.full((2, len(self)), "", object)
+        files.fill(self.file)
+        for index, note in self._notes.items():
+            notes[index] = note
+            self.problems.append(Problem(self.file, self._lines[index], self._ids[index], note))
+        problems = tuple(sorted(self.problems, key=lambda problem: problem.line))
+        ids, descriptions, lines = texts(self._ids), texts(self._descriptions), np.array(self._lines, np.int64)
+        return Proteins(ids, descriptions, notes, files, lines, lengths, residues, problems)
+
+
+def _refuse_nucleotides(residues: np.ndarray, sequences: int, file: str) -> None:
+    if sequences <= 1 and len(residues) <= LONGEST_LONE_PEPTIDE:
+        return
+    counts = np.bincount(residues[:: len(residues) // 1_000_000 + 1], minlength=256)
+    bases = counts[list(b"ACGTU")]
+    if np.count_nonzero(bases) >= 3 and bases.sum() + counts[ord("N")] >= NUCLEOTIDE_SHARE * counts.sum():
+        raise InputError.at(file, "These are nucleotide sequences (DNA or RNA). Translate them to proteins first.")

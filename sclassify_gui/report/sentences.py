@@ -1,0 +1,51 @@
+"""Results in words."""
+
+import math
+
+from sclassify_gui.analysis import Analysis
+from sclassify_gui.evaluate.redundancy import NEAR_COPY, REDUNDANT_SHARE
+from sclassify_gui.model.classification import Status
+from sclassify_gui.model.curves import Curves
+from sclassify_gui.model.problems import counted
+
+
+def outcome(analysis: Analysis) -> str:
+    result = analysis.result
+    parts = [
+        f"{result.count(Status.known):,} known",
+        f"{result.count(Status.new):,} in {counted(result.new_families, 'new family', 'new families')}",
+        f"{result.count(Status.unassigned):,} unassigned",
+    ]
+    if skipped := result.count(Status.skipped):
+        parts.append(f"{skipped:,} skipped")
+    return ", ".join(parts)
+
+
+def doubt(analysis: Analysis) -> str:
+    _, by_chance, chained = analysis.doubt
+    expected = "under 0.01" if by_chance < 0.01 else f"{by_chance:.2g}" if by_chance < 10 else f"{by_chance:,.0f}"
+    chains = f"; {chained:,} joined only through other queries" if chained else ""
+    return f"Chance assignments expected in this batch: {expected}{chains}."
+
+
+def rates(curves: Curves, cutoff: float) -> str:
+    accuracy, misclassification = ("n/a" if math.isnan(rate) else f"{rate:.1%}" for rate in curves.at(cutoff))
+    return f"{accuracy} right, {misclassification} of novel proteins mis-assigned"
+
+
+def basis(curves: Curves) -> str:
+    """What the curves rest on."""
+    who = f"all {curves.tested:,}"
+    if curves.tested < curves.library_size:
+        who = f"a sample of {curves.tested:,} of the {curves.library_size:,}"
+    parts = [f"Cross-validated on {who} library proteins."]
+    if curves.singletons:
+        parts.append(f"Accuracy leaves out {counted(curves.singletons, 'family of one', 'families of one')}.")
+    if curves.max_identity is not None:
+        parts.append(f"Relatives over {curves.max_identity:.0%} identical were hidden.")
+    elif curves.redundancy >= REDUNDANT_SHARE:
+        parts.append(
+            f"The library is redundant: about {curves.redundancy:.0%} have a relative over {NEAR_COPY:.0%} identical, "
+            "which flatters accuracy."
+        )
+    return " ".join(parts)

@@ -1,0 +1,145 @@
+"""The result tables."""
+
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import PurePath
+
+import numpy as np
+
+from sclassify_gui.analysis import Analysis, Search
+from sclassify_gui.model.classification import Status
+from sclassify_gui.model.curves import CUTOFFS, Curves
+from sclassify_gui.model.hits import evalue_text
+from sclassify_gui.model.problems import Problem
+from sclassify_gui.model.proteins import Library, offsets, texts
+from sclassify_gui.model.table import Column, Table
+
+MASKED_NOTE = "Mostly repeats or X, which the search ignores."
+SCORE_HELP = "Mean of -log10 E over the pairs below the cutoff. Higher is better."
+
+
+def _file_name(path: str) -> str:
+    return PurePath(path).name
+
+
+def _score(values: np.ndarray, name: str = "score", help_: str = SCORE_HELP) -> Column:
+    return Column(name, values, help_, "{:.4f}".format, "{:.1f}".format)
+
+
+def _evalue(name: str, strengths: np.ndarray, help_: str = "") -> Column:
+    logs = np.where(np.isfinite(strengths), -strengths.astype(np.float64), math.nan)
+    return Column(name, logs, help_, lambda log: evalue_text(-log, 3), lambda log: evalue_text(-log, 0), log10=True)
+
+
+def _nearest(analysis: Analysis, queries: np.ndarray | slice) -> tuple[Column, Column]:
+    families, strengths = analysis.job.evidence.nearest
+    names = np.append(analysis.job.library.families, "")[families[queries]]
+    return (
+        Column("nearest_family", names, "The known family with the best single hit, below the cutoff or not."),
+        _evalue("nearest_evalue", strengths[queries], "The e-value of that hit."),
+    )
+
+
+def assignments(analysis: Analysis) -> Table:
+    result, queries = analysis.result, analysis.job.queries
+    notes, masked = queries.notes.copy(), analysis.job.evidence.mostly_masked
+    notes[masked] = [f"{note} {MASKED_NOTE}".lstrip() for note in notes[masked]]
+    statuses = texts(status.name for status in Status)[result.status]
+    status_help = "known: in a library family. new: in a family of two or more queries. unassigned: left alone."
+    columns = (
+        Column("query", queries.ids, "The first word of the header."),
+        Column("status", statuses, status_help),
+        Column("family", result.labels, "The family that the query ends in."),
+        _score(result.scores, help_=f"Of the step that put the query in its family. {SCORE_HELP}"),
+        Column("confidence", np.full(len(queries), math.nan), "The published rule gives none."),
+        Column("note", notes, "What was unusual about the record."),
+        *_nearest(analysis, slice(None)),
+        Column("length", queries.lengths, "Residues."),
+        Column("description", queries.descriptions, "The rest of the header."),
+        Column("file", queries.files, "Where the query came from.", brief=_file_name),
+        Column("line", queries.lines, "Its line in that file."),
+    )
+    return Table("assignments", columns)
+
+
+def merges(analysis: Analysis) -> Table:
+    result, steps = analysis.result, analysis.result.steps
+    groups = np.concatenate([analysis.job.queries.names, analysis.job.library.families])
+    columns = (
+        Column("step", np.arange(1, len(steps.joined) + 1), "The order of the merges."),
+        Column("joined", groups[steps.joined], "A query, with the group that it leads."),
+        Column("into", groups[steps.into], "A known family, or the query that leads another group."),
+        _score(steps.scores),
+        Column("pairs", steps.pairs, "Pairs between the two groups with an e-value below the cutoff."),
+        Column("size", steps.sizes, "Proteins in the group after the step, library members included."),
+        Column("joined_size", steps.joined_sizes, "Queries that moved in this step."),
+        Column("family", result.families[result.family_of[steps.joined]], "The family that they end in."),
+    )
+    return Table("merges", columns)
+
+
+def new_families(analysis: Analysis) -> Table:
+    result, queries = analysis.result, analysis.job.queries
+    in_order = analysis.job.batch.graph.rows
+    members = in_order[result.status[in_order] == Status.new]
+    members = members[np.lexsort((-analysis.job.evidence.nearest[1][members], result.family_of[members]))]
+    sizes = np.bincount(result.family_of[members] - result.known_families, minlength=result.new_families)
+    starts, names = offsets(sizes), queries.names[members].tolist()
+    weakest = np.full(len(result.families), math.inf)
+    np.minimum.at(weakest, result.family_of[result.steps.joined], result.steps.scores)
+    lengths = np.diff(offsets(queries.lengths[members])[starts]) / sizes
+    listed = texts(
+        " ".join(names[start : start + size]) for start, size in zip(starts.tolist(), sizes.tolist(), strict=False)
+    )
+    columns = (
+        Column("family", result.families[result.known_families :], "Numbered by size, largest first."),
+        Column("size", sizes, "Members."),
+        _score(weakest[result.known_families :], "weakest_step", "The lowest score among the family's merge steps."),
+        Column("mean_length", lengths, "Residues.", "{:.0f}".format),
+        *_nearest(analysis, members[starts[:-1]]),
+        Column("members", listed, "Their ids."),
+    )
+    return Table("new_families", columns)
+
+
+def families(library: Library) -> Table:
+    return Table("families", (Column("family", library.families), Column("size", library.sizes, "Members.")))
+
+
+def curves(drawn: Sequence[Curves]) -> Table:
+    def rate(name: str, values: Iterable[np.ndarray]) -> Column:
+        return Column(name, np.concatenate([[], *values]), format="{:.4f}".format)
+
+    rates = ("accuracy", "misclassification", "accuracy_error", "misclassification_error")
+    rebuilt, none = dict.fromkeys(name for each in drawn for name in each.rebuilt), np.full(len(CUTOFFS), math.nan)
+    columns = (
+        Column("method", texts(each.method for each in drawn for _ in CUTOFFS)),
+        Column("rule", texts(each.rule for each in drawn for _ in CUTOFFS)),
+        Column("cutoff", np.tile(CUTOFFS, len(drawn)), format="{:g}".format),
+        *(rate(name, (getattr(each, name) for each in drawn)) for name in rates),
+        *(rate(name, (each.rebuilt.get(name, none) for each in drawn)) for name in rebuilt),
+    )
+    return Table("curves", columns)
+
+
+def problems(found: Sequence[Problem]) -> Table:
+    columns = (
+        Column("file", texts(problem.file for problem in found), brief=_file_name),
+        Column("line", np.array([problem.line or math.nan for problem in found]), format="{:.0f}".format),
+        Column("id", texts(problem.id for problem in found)),
+        Column("cause", texts(problem.cause for problem in found)),
+    )
+    return Table("problems", columns)
+
+
+def hits(search: Search) -> Table:
+    """Queries in input order, each with its best hit first."""
+    pairs = search.hits.pairs()
+    pairs = pairs.where(np.lexsort((pairs.targets, -pairs.strengths, pairs.rows)))
+    columns = (
+        Column("query", search.queries.names[pairs.rows]),
+        Column("target", search.library.names[pairs.targets]),
+        _evalue("evalue", pairs.strengths),
+        Column("bits", pairs.bits, format="{:.1f}".format),
+    )
+    return Table("hits", columns)

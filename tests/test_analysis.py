@@ -1,0 +1,101 @@
+import numpy as np
+import pytest
+from support import protein, proteins, relative
+
+from sclassify_gui import api
+from sclassify_gui.analysis import analyse
+from sclassify_gui.model.monitor import Monitor
+from sclassify_gui.model.proteins import Library
+from sclassify_gui.model.settings import Settings, parse_cutoff
+from sclassify_gui.resource import resource
+from sclassify_gui.search.exact import ExactSearch
+
+
+def families(analysis):
+    return dict(zip(analysis.job.queries.ids, analysis.result.labels, strict=True))
+
+
+@pytest.mark.parametrize("method", ["set", "sequential"])
+def test_known_new_and_unassigned(world, method):
+    table = api.tables.assignments(api.classify(world.library, world.queries, method=method))
+    world.check(table["query"], table["status"], table["family"])
+
+
+def test_with_no_library_families_come_from_the_queries(world):
+    analysis = api.classify(None, world.queries)
+    assert analysis.result.new_families == 10
+    assert (analysis.cutoff, "no library" in analysis.reason) == (1e-5, True)
+    assert len({(id_.split("_")[0], family) for id_, family in families(analysis).items()}) == 11
+
+
+def test_a_small_library_gets_a_cautious_cutoff_and_says_so(world):
+    analysis = api.classify(Library.of(proteins(world.members[:4]), "aaaa"), world.queries)
+    assert (analysis.cutoff, "too small" in analysis.reason) == (1e-5, True)
+
+
+@pytest.mark.parametrize("method", ["set", "single", "sequential"])
+def test_results_do_not_depend_on_input_order_or_threads(method):
+    library = api.read_library(resource("example/enzymes.fasta"))
+    queries = api.read_proteins(resource("example/queries.fasta"))
+    queries = proteins([(f"q{n}", queries.sequence(n % 90)) for n in range(120)])  # copies, for ties
+    rng, outcomes = np.random.default_rng(0), []
+    for threads in (1, 3):
+        order = rng.permutation(len(library) // 3) * 3
+        shuffled = Library.of(library.proteins.take(order), library.labels[order])
+        batch = queries.take(rng.permutation(len(queries)))
+        analysis = api.classify(shuffled, batch, method=method, monitor=Monitor(threads=threads))
+        steps = [list(api.tables.merges(each).rows()) for each in (analysis, analysis.at(1))]
+        outcomes.append((analysis.cutoff, families(analysis), steps, list(api.tables.new_families(analysis).rows())))
+    np.testing.assert_equal(*outcomes)
+
+
+def test_auto_tightens_for_a_large_batch_of_strangers(world):
+    rng = np.random.default_rng(0)
+    batch = proteins([*world.asked, *((f"stranger_{n}", protein(rng, 100)) for n in range(1500))])
+    analysis = api.classify(world.library, batch, method="single")
+    assert analysis.cutoff < analysis.job.suggestion.cutoff and "Tightened" in analysis.reason
+    assert analysis.doubt.by_chance <= 0.02 * analysis.doubt.assigned
+    assert {id_.split("_")[0] for id_, family in families(analysis).items() if family} == {f"fam{n}" for n in range(8)}
+
+
+def test_auto_does_not_let_a_two_domain_protein_chain_strangers_in(world):
+    rng = np.random.default_rng(0)
+    other = protein(rng, 90)
+    bridge = ("bridge", world.members[0][1] + relative(rng, other, 0.4))
+    batch = proteins([*world.asked, bridge, *((f"other_{n}", relative(rng, other)) for n in range(12))])
+    analysis = api.classify(world.library, batch)
+    assert families(analysis.at(1e-3))["other_0"] == "fam0" and analysis.at(1e-3).doubt.chained == 12
+    assert not any(id_.startswith("other") and family == "fam0" for id_, family in families(analysis).items())
+    assert families(analysis)["bridge"] == "fam0"
+
+
+def test_provisional_results_come_first_and_nothing_is_searched_twice(world, monkeypatch):
+    events, run = [], ExactSearch.run
+    monkeypatch.setattr(ExactSearch, "run", lambda self, stage, *rest: events.append(stage) or run(self, stage, *rest))
+    library, queries = api.read_library(world.library), api.read_proteins(world.queries)
+
+    def go(method, earlier=None):
+        return analyse(
+            library, queries, Settings(method), Monitor(), True, earlier, lambda early: events.append("early")
+        )
+
+    single = go("single")
+    assert events == ["Searching", "early", "Testing the library"]
+    grown = go("set", single.job)
+    assert events[3:] == ["Searching"]
+    assert families(go("single", grown.job)) == families(single) and len(events) == 4
+    assert families(grown) == families(go("set"))
+
+
+def test_a_query_of_repeats_says_why_it_is_alone(world):
+    table = api.tables.assignments(api.classify(world.library, proteins(["Q" * 60, "X" * 30, "M"]), cutoff=1e-3))
+    assert list(table["status"]) == ["unassigned"] * 3
+    assert ["Mostly repeats" in note for note in table["note"]] == [True, True, False]
+
+
+def test_cutoffs_as_people_type_them():
+    typed = {"auto": None, " Domains ": 0.1, "full-length": 1e-30, "1E-5": 1e-5, "e-5": 1e-5, "0,01": 0.01, 2: 2}
+    assert {text: parse_cutoff(text) for text in typed} == typed
+    for wrong in ("0", "-1", "nan", "inf", "11", "1e-400", "tight", ""):
+        with pytest.raises(api.InputError, match="not a cutoff"):
+            parse_cutoff(wrong)
