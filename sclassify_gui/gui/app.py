@@ -1,0 +1,84 @@
+"""The `sclassify-gui` command."""
+
+import argparse
+import gc
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+
+from sclassify_gui import __version__
+from sclassify_gui.gui.main_window import MainWindow
+
+SWITCH_INTERVAL = 0.001
+COLLECT_INTERVAL_MS = 100
+TICKS_PER_FULL_COLLECTION = 600
+
+
+def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="sclassify-gui", description="Classify proteins into families.")
+    for name, holds in (("--library", "proteins in known families"), ("--queries", "proteins to classify")):
+        help_ = f"files or folders of {holds}"
+        parser.add_argument(name, type=Path, action="extend", nargs="+", default=[], metavar="PATH", help=help_)
+    parser.add_argument("--labels", type=Path, metavar="TABLE", help="families, where the headers do not give them")
+    parser.add_argument("--example", action="store_true", help="open the example and classify it")
+    parser.add_argument("--version", action="version", version=f"SClassify {__version__}")
+    return parser.parse_args(arguments)
+
+
+@contextmanager
+def _responsive_interpreter(window: MainWindow) -> Iterator[None]:
+    """Workers hand over the GIL promptly, and never collect garbage: that would halt every thread for
+    a tenth of a second, and could destroy Qt objects outside their thread."""
+    ticks = 0
+
+    def collect() -> None:
+        nonlocal ticks
+        ticks += 1
+        full = ticks >= TICKS_PER_FULL_COLLECTION and not window.session.busy
+        gc.collect(2 if full else 0)
+        ticks *= not full
+
+    timer, interval = QTimer(window, interval=COLLECT_INTERVAL_MS), sys.getswitchinterval()
+    timer.timeout.connect(collect)
+    timer.start()
+    sys.setswitchinterval(SWITCH_INTERVAL)
+    gc.disable()
+    try:
+        yield
+    finally:
+        timer.stop()
+        sys.setswitchinterval(interval)
+        gc.enable()
+
+
+def open_window(arguments: Sequence[str] | None = None) -> MainWindow:
+    options = _parse(arguments)
+    window = MainWindow()
+    window.show()
+    session = window.session
+    if options.example:
+        session.run_example()
+    else:
+        session.warm_up()
+    for paths in [options.library] if options.labels and options.library else ([path] for path in options.library):
+        session.open_library(paths, options.labels)
+    for path in options.queries:
+        session.open_queries(path)
+    return window
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    _parse(arguments)  # --help needs no display
+    app = QApplication.instance() or QApplication(sys.argv[:1])
+    app.setApplicationName("SClassify")
+    window = open_window(arguments)
+    signal.signal(signal.SIGINT, lambda *_: window.close())
+    with _responsive_interpreter(window):
+        status = app.exec()
+    window.session.shut_down()
+    return status

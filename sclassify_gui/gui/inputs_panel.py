@@ -1,0 +1,79 @@
+"""The open libraries and queries."""
+
+from PySide6.QtCore import Qt, Slot
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+
+from sclassify_gui.gui.inputs import Item, OpenLibrary, OpenQueries, name_of
+from sclassify_gui.gui.session import Session
+from sclassify_gui.gui.table_view import TableView
+from sclassify_gui.gui.widgets import column, heading, named, plain_tip
+from sclassify_gui.report import tables
+
+MOST_SHOWN = 3
+
+
+class ItemList(QListWidget):
+    """A tick switches an item on and off, and Delete closes it."""
+
+    def __init__(self, session: Session, kind: type[Item], name: str) -> None:
+        super().__init__()
+        named(self, name)
+        self._session, self._kind = session, kind
+        self._items: list[Item] = []
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        remove = QAction("Remove", self, shortcut=QKeySequence(QKeySequence.StandardKey.Delete))
+        remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        remove.triggered.connect(self._remove)
+        self.addAction(remove)
+        self.itemChanged.connect(self._ticked)
+        session.inputs_changed.connect(self._refresh)
+        session.runner.idle.connect(self._refresh)  # a cancelled tick must not stay
+        self._refresh()
+
+    def current(self) -> Item | None:
+        return self._items[self.currentRow()] if 0 <= self.currentRow() < len(self._items) else None
+
+    @Slot()
+    def _refresh(self) -> None:
+        current = self.currentRow()
+        self._items = [item for item in self._session.inputs.items if isinstance(item, self._kind)]
+        self.clear()
+        for item in self._items:
+            entry = QListWidgetItem(f"{name_of(item.paths)}\n{item.summary}")
+            entry.setToolTip(plain_tip("\n".join(map(str, item.paths))))
+            entry.setCheckState(Qt.CheckState.Checked if item.enabled else Qt.CheckState.Unchecked)
+            self.addItem(entry)
+        if not self._items:
+            none = QListWidgetItem("None open")
+            none.setFlags(Qt.ItemFlag.NoItemFlags)
+            self.addItem(none)
+        self.setCurrentRow(current)
+        self.setFixedHeight(self.sizeHintForRow(0) * min(self.count(), MOST_SHOWN) + 2 * self.frameWidth() + 2)
+
+    @Slot(QListWidgetItem)
+    def _ticked(self, entry: QListWidgetItem) -> None:
+        self._session.switch(self._items[self.row(entry)], entry.checkState() == Qt.CheckState.Checked)
+
+    @Slot()
+    def _remove(self) -> None:
+        if item := self.current():
+            self._session.remove(item)
+
+
+class InputsPanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.libraries = ItemList(session, OpenLibrary, "libraries")
+        self.queries = ItemList(session, OpenQueries, "queries")
+        self._families = TableView("families")
+        self.setLayout(column(heading("Libraries"), self.libraries, self._families, heading("Queries"), self.queries))
+        session.inputs_changed.connect(self._refresh)
+        self._refresh()
+
+    @Slot()
+    def _refresh(self) -> None:
+        self._families.show_table(tables.families(self._session.inputs.library))
+        self._families.stretch_column(0)

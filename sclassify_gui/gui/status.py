@@ -1,0 +1,82 @@
+"""Progress and counts at the foot of the window, and errors at its head."""
+
+from PySide6.QtCore import Slot
+from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton, QStatusBar
+
+from sclassify_gui.gui.session import Session
+from sclassify_gui.gui.widgets import named, plain_label, row
+from sclassify_gui.report import sentences
+
+STEPS = 1000
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._bar = QProgressBar(textVisible=False)
+        self._bar.setMaximumSize(160, 14)
+        self._bar.hide()
+        self._doing, self._outcome = plain_label(wrap=False), plain_label(wrap=False)
+        self._doing.setObjectName("progress")
+        self._doing.setMinimumWidth(1)  # a long path must not widen the window
+        self.addWidget(self._bar)
+        self.addWidget(self._doing, 1)
+        self.addPermanentWidget(self._outcome)
+        session.runner.progressed.connect(self._progressed)
+        session.runner.idle.connect(self._idle)
+        session.done.connect(self._doing.setText)
+        session.results_changed.connect(self._refresh)
+
+    @Slot(str, float)
+    def _progressed(self, sentence: str, fraction: float) -> None:
+        self._bar.setMaximum(STEPS if fraction else 0)
+        self._bar.setValue(int(STEPS * fraction))
+        self._bar.show()
+        self._doing.setText(sentence)
+
+    @Slot()
+    def _idle(self) -> None:
+        self._bar.hide()
+        self._doing.clear()
+
+    @Slot()
+    def _refresh(self) -> None:
+        results = self._session.results
+        self._outcome.setText(sentences.outcome(results.analysis) if results else "")
+
+
+class ErrorBanner(QFrame):
+    """Stays until dismissed, and blocks nothing."""
+
+    MOST_SHOWN = 4
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        named(self, "banner").hide()
+        self.setStyleSheet(
+            "#banner { background: rgba(213, 94, 0, 50); border: 1px solid #d55e00; border-radius: 3px }"
+        )
+        self._messages: list[str] = []
+        self._label = plain_label()
+        self._label.setObjectName("error")
+        self._label.setMinimumWidth(1)
+        dismiss = QPushButton("Dismiss")
+        dismiss.clicked.connect(self.dismiss)
+        layout = row(self._label, dismiss)
+        layout.setStretchFactor(self._label, 1)
+        layout.setContentsMargins(8, 4, 4, 4)
+        self.setLayout(layout)
+        session.failed.connect(self._add)
+
+    @Slot(str)
+    def _add(self, message: str) -> None:
+        self._messages = [*(earlier for earlier in self._messages if earlier != message), message]
+        self._label.setText("\n".join(self._messages[-self.MOST_SHOWN :]))
+        self.show()
+
+    @Slot()
+    def dismiss(self) -> None:
+        self._messages.clear()
+        self._label.clear()
+        self.hide()

@@ -1,0 +1,109 @@
+"""A Table for Qt's views, sorted and filtered with arrays so that size hardly matters."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+
+from sclassify_gui.gui.widgets import plain_tip
+from sclassify_gui.model.table import Column, Table
+
+Index = QModelIndex | QPersistentModelIndex
+NO_INDEX = QModelIndex()
+LONGEST_CELL = 300
+UNFILTERED = ("file",)  # a path would match almost any word
+
+_DISPLAY, _TIP, _ALIGNMENT = (
+    int(role) for role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.TextAlignmentRole)
+)
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+
+
+def _natural(text: str) -> str:
+    """So that new_9 comes before new_10."""
+    stem = text.rstrip("0123456789")
+    return stem.casefold() + text[len(stem) :].rjust(12, "\0")
+
+
+def _sort_keys(column: Column) -> np.ndarray:
+    """Numbers, with NaN for the empty cells, which sort last in either direction."""
+    if not column.is_text:
+        return column.values.astype(np.float64)
+    values = column.values.tolist()
+    ranks = {text: rank if text else np.nan for rank, text in enumerate(sorted(set(values), key=_natural))}
+    return np.fromiter(map(ranks.__getitem__, values), np.float64, len(values))
+
+
+class TableModel(QAbstractTableModel):
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.table = Table("")
+        self.rows = np.zeros(0, np.int64)  # of the table, as shown
+        self._sorted_by, self._descending = -1, False
+        self._words: list[str] = []
+        self._keys: tuple[np.ndarray, np.ndarray] | None = None  # a column's values, and their sort keys
+        self._searchable: list[str] | None = None
+
+    def set_table(self, table: Table) -> None:
+        self.beginResetModel()
+        self.table, self._searchable = table, None
+        self.rows = self._arranged()
+        self.endResetModel()
+
+    def set_filter(self, text: str) -> None:
+        self._words = text.casefold().split()
+        self._rearrange()
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        self._sorted_by, self._descending = column, order == Qt.SortOrder.DescendingOrder
+        self._rearrange()
+
+    def _rearrange(self) -> None:
+        self.beginResetModel()
+        self.rows = self._arranged()
+        self.endResetModel()
+
+    def _arranged(self) -> np.ndarray:
+        rows = self._matching() if self._words else np.arange(len(self.table))
+        if 0 <= self._sorted_by < len(self.table.columns):
+            column = self.table.columns[self._sorted_by]
+            if self._keys is None or self._keys[0] is not column.values:
+                self._keys = column.values, _sort_keys(column)
+            keys = self._keys[1][rows]
+            rows = rows[np.argsort(-keys if self._descending else keys, kind="stable")]
+        return rows
+
+    def _matching(self) -> np.ndarray:
+        if self._searchable is None:
+            columns = [c.values.tolist() for c in self.table.columns if c.is_text and c.name not in UNFILTERED]
+            self._searchable = list(map(str.casefold, map("\t".join, zip(*columns, strict=True))))
+        rows: list[int] | range = range(len(self._searchable))
+        for word in self._words:
+            rows = [row for row in rows if word in self._searchable[row]]
+        return np.array(rows, np.int64)
+
+    def rowCount(self, parent: Index = NO_INDEX) -> int:
+        return 0 if parent.isValid() else len(self.rows)
+
+    def columnCount(self, parent: Index = NO_INDEX) -> int:
+        return 0 if parent.isValid() else len(self.table.columns)
+
+    def data(self, index: Index, role: int = _DISPLAY) -> Any:
+        if role not in (_DISPLAY, _ALIGNMENT, _TIP) or not index.isValid():
+            return None
+        column = self.table.columns[index.column()]
+        if role == _ALIGNMENT:
+            return _LEFT if column.is_text else _RIGHT
+        value = column.values[self.rows[index.row()]]
+        return column.brief_cell(value)[:LONGEST_CELL] if role == _DISPLAY else plain_tip(column.cell(value))
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
+        if role not in (_DISPLAY, _ALIGNMENT, _TIP) or orientation != Qt.Orientation.Horizontal:
+            return None
+        if section >= len(self.table.columns):
+            return None
+        column = self.table.columns[section]
+        if role == _ALIGNMENT:
+            return _LEFT if column.is_text else _RIGHT
+        return column.name.replace("_", " ") if role == _DISPLAY else plain_tip(column.help)
