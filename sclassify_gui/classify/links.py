@@ -52,10 +52,11 @@ def new_joins(queries: int) -> Joins:
 @helper
 def add(tally: Tally, found: int, neighbour: Whole, total: float, count: Whole) -> int:
     """Returns the number of neighbours found so far."""
-    tally.neighbours[found] = neighbour
-    found += tally.counts[neighbour] == 0
-    tally.sums[neighbour] += total
-    tally.counts[neighbour] += count
+    at = np.uintp(neighbour)  # an unsigned index skips numba's test for negative ones
+    tally.neighbours[np.uintp(found)] = neighbour
+    found += tally.counts[at] == 0
+    tally.sums[at] += total
+    tally.counts[at] += count
     return found
 
 
@@ -63,8 +64,9 @@ def add(tally: Tally, found: int, neighbour: Whole, total: float, count: Whole) 
 def take(tally: Tally, index: int) -> tuple[int, float, int]:
     """The index-th neighbour with its sum and count, which are cleared."""
     neighbour = tally.neighbours[index]
-    total, count = tally.sums[neighbour], tally.counts[neighbour]
-    tally.sums[neighbour], tally.counts[neighbour] = 0.0, 0
+    at = np.uintp(neighbour)
+    total, count = tally.sums[at], tally.counts[at]
+    tally.sums[at], tally.counts[at] = 0.0, 0
     return neighbour, total, count
 
 

@@ -11,11 +11,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sclassify_gui.classify.links import HIDDEN, Graph, Joins, Tally, Whole, add, record, take
+from sclassify_gui.classify.links import HIDDEN, Graph, Joins, Tally, add, record, take
 from sclassify_gui.jit import helper, kernel
 
 END = -1
-Key = tuple[float, int]  # minus the score, then the tie-break: the least key merges first
+Heap = list[tuple[float, int, int]]  # minus the score, the tie-break, the group: the least merges first
+
+
+class Groups(NamedTuple):
+    parent: np.ndarray  # itself, until it joins another
+    weight: np.ndarray  # size * groups - number, so that no two are equal
+    latest: np.ndarray  # its last member
+    bound: np.ndarray  # minus the score of the best link that it watches, or less
+    bound_tie: np.ndarray
 
 
 class Lists(NamedTuple):
@@ -31,11 +39,13 @@ class Lists(NamedTuple):
 
 
 @helper
-def _root(parent: np.ndarray, group: Whole) -> Whole:
-    while parent[group] != group:
-        parent[group] = parent[parent[group]]
-        group = parent[group]
-    return group
+def _root(parent: np.ndarray, group: np.uintp) -> np.int64:
+    root = parent[np.uintp(parent[group])]
+    while parent[np.uintp(root)] != root:
+        parent[root] = parent[parent[root]]
+        root = parent[root]
+    parent[group] = root
+    return root
 
 
 @helper
@@ -60,9 +70,10 @@ def _add_up(lists: Lists, parent: np.ndarray, group: int, tally: Tally) -> int:
     found, slot = 0, group
     while slot != END:
         for at in range(lists.slot_starts[slot], lists.slot_ends[slot]):
-            neighbour = _root(parent, np.int64(lists.neighbours[at]))
+            link = np.uintp(at)
+            neighbour = _root(parent, np.uintp(lists.neighbours[link]))
             if neighbour != group:
-                found = add(tally, found, neighbour, lists.sums[at], np.int64(lists.counts[at]))
+                found = add(tally, found, neighbour, lists.sums[link], np.int64(lists.counts[link]))
         slot = lists.next_slot[slot]
 
     slot, at = group, lists.slot_starts[group]
@@ -71,77 +82,63 @@ def _add_up(lists: Lists, parent: np.ndarray, group: int, tally: Tally) -> int:
             lists.slot_ends[slot] = at
             slot = lists.next_slot[slot]
             at = lists.slot_starts[slot]
-        neighbour = tally.neighbours[index]
-        lists.neighbours[at], lists.sums[at] = neighbour, tally.sums[neighbour]
-        lists.counts[at] = tally.counts[neighbour]
+        neighbour, link = np.uintp(tally.neighbours[index]), np.uintp(at)
+        lists.neighbours[link], lists.sums[link] = neighbour, tally.sums[neighbour]
+        lists.counts[link] = tally.counts[neighbour]
         at += 1
     lists.slot_ends[slot], lists.next_slot[slot], lists.last_slot[group] = at, END, slot
     return found
 
 
 @helper
-def _key(latest: np.ndarray, one: int, other: int, total: float, count: int) -> Key:
-    # Ties go by each group's last member, which only grows, so merging never improves a key.
-    low, high = min(latest[one], latest[other]), max(latest[one], latest[other])
-    return -total / count, low * len(latest) + high
-
-
-@helper
-def _lighter(weight: np.ndarray, one: int, other: int) -> int:
-    return one if (weight[one], -one) < (weight[other], -other) else other
-
-
-@helper
-def _watch(heap: list[tuple[float, int, int]], bounds: list[Key], group: int, key: Key) -> None:
-    if key < bounds[group]:
-        bounds[group] = key
-        heapq.heappush(heap, (key[0], key[1], group))
+def _watch(groups: Groups, heap: Heap, group: int, tally: Tally, found: int, queries: int) -> int:
+    """Have the lighter end of each tallied link cover it. Returns the other end of `group`'s new best, or END."""
+    partner, weight = END, groups.weight[group]
+    for index in range(found):
+        neighbour = np.uintp(tally.neighbours[index])
+        watcher = neighbour if groups.weight[neighbour] < weight else np.uintp(group)
+        key = -tally.sums[neighbour] / tally.counts[neighbour]
+        if key <= groups.bound[watcher] and watcher < queries and neighbour != group:
+            # Ties go by each group's last member, which only grows, so merging never improves a link.
+            one, other = groups.latest[group], groups.latest[neighbour]
+            tie = min(one, other) * len(groups.latest) + max(one, other)
+            if key < groups.bound[watcher] or tie < groups.bound_tie[watcher]:
+                groups.bound[watcher], groups.bound_tie[watcher] = key, tie
+                if watcher == group:
+                    partner = tally.neighbours[index]
+                else:
+                    heapq.heappush(heap, (key, tie, tally.neighbours[index]))
+    return partner
 
 
 @kernel
-def _merge(graph: Graph, threshold: float, lists: Lists, tally: Tally, joins: Joins) -> None:
-    queries = len(graph.rows)
+def _merge(graph: Graph, threshold: float, groups: Groups, lists: Lists, tally: Tally, joins: Joins) -> None:
+    queries, step = len(graph.rows), 0
     _first_links(graph, threshold, tally, lists)
-    parent, latest, weight = np.arange(graph.groups), np.arange(graph.groups), np.arange(graph.groups)
-    for group in range(graph.groups):
-        weight[group] = 1 if group < queries else queries + 1
-    no_link = (np.inf, 0)
-    bounds = [(-np.inf, 0)] * queries
     heap = [(-np.inf, 0, query) for query in range(queries)]
-    step = 0
-
     while heap:
-        minus_score, tie, group = heapq.heappop(heap)
-        if parent[group] != group or bounds[group] != (minus_score, tie):
+        key, tie, group = heapq.heappop(heap)
+        if groups.parent[group] != group or key != groups.bound[group] or tie != groups.bound_tie[group]:
             continue
-        bounds[group] = best = no_link
-        partner, pairs = group, 0
-        found = _add_up(lists, parent, group, tally)
-        for neighbour in tally.neighbours[:found]:
-            key = _key(latest, group, neighbour, tally.sums[neighbour], tally.counts[neighbour])
-            if _lighter(weight, group, neighbour) != group:
-                _watch(heap, bounds, neighbour, key)
-            elif key < best:
-                best, partner, pairs = key, neighbour, tally.counts[neighbour]
-
-        merges = partner != group and (len(heap) == 0 or best <= (heap[0][0], heap[0][1]))
-        if not merges:
-            _watch(heap, bounds, group, best)
-        else:
-            record(joins, step, group, partner, -best[0], pairs)
+        found = _add_up(lists, groups.parent, group, tally)
+        groups.bound[group] = np.inf
+        partner = _watch(groups, heap, group, tally, found, queries)
+        best = (groups.bound[group], groups.bound_tie[group], group)
+        if partner != END and (len(heap) == 0 or best[:2] <= heap[0][:2]):
+            record(joins, step, group, partner, -best[0], tally.counts[partner])
             step += 1
-            parent[group] = partner
-            weight[partner] += weight[group]
-            latest[partner] = max(latest[partner], latest[group])
+            groups.parent[group] = partner
+            groups.weight[partner] += groups.weight[group] + group
+            groups.latest[partner] = max(groups.latest[partner], groups.latest[group])
             if partner < queries:
                 lists.next_slot[lists.last_slot[partner]] = group
                 lists.last_slot[partner] = lists.last_slot[group]
-
+            group = partner
+            partner = _watch(groups, heap, group, tally, found, queries)
+        if partner != END:
+            heapq.heappush(heap, (groups.bound[group], groups.bound_tie[group], group))
         for index in range(found):
-            neighbour, total, count = take(tally, index)
-            if merges and neighbour != partner and min(neighbour, partner) < queries:
-                key = _key(latest, partner, neighbour, total, count)
-                _watch(heap, bounds, _lighter(weight, partner, neighbour), key)
+            take(tally, index)
 
 
 def merge_best_first(graph: Graph, threshold: float, tally: Tally, joins: Joins) -> None:
@@ -157,4 +154,7 @@ def merge_best_first(graph: Graph, threshold: float, tally: Tally, joins: Joins)
         np.full(queries, END),
         np.arange(queries),
     )
-    _merge(graph, threshold, lists, tally, joins)
+    numbers = np.arange(graph.groups)
+    weight = np.where(numbers < queries, 1, queries + 1) * graph.groups - numbers
+    groups = Groups(numbers, weight, numbers.copy(), np.full(graph.groups, -np.inf), np.zeros_like(numbers))
+    _merge(graph, threshold, groups, lists, tally, joins)

@@ -1,20 +1,21 @@
 """FASTA, aligned FASTA and A2M/A3M. Read here, not by Biopython, because messages need line numbers."""
 
 import re
+from collections.abc import Iterator
 
 from sclassify_gui.formats.records import Records
-from sclassify_gui.formats.text import numbered_lines
+from sclassify_gui.formats.text import Block
 from sclassify_gui.model.monitor import Monitor
-from sclassify_gui.model.problems import Problem
+from sclassify_gui.model.problems import InputError, Problem
 
 _COMMENT_MARKS = (";", "#", "!", "//")
 _COMMENT = re.compile(r"^[ \t]*(?:[;#!]|//).*|[ \t][;#].*", re.MULTILINE)
 _FIRST_HEADER = re.compile(r"^[^\S\n]*>", re.MULTILINE)
-HEAD_CHARACTERS = 1 << 20
+LONGEST_RECORD = 10_000_000
 
 
-def first_header(text: str) -> int | None:
-    found = _FIRST_HEADER.search(text, 0, HEAD_CHARACTERS)
+def first_header(head: Block) -> int | None:
+    found = _FIRST_HEADER.search(head.text)
     return found.end() - 1 if found else None
 
 
@@ -29,21 +30,35 @@ def _next_header(text: str, start: int) -> int:
     return at if at >= 0 else len(text)
 
 
-def read_fasta(text: str, at: int, records: Records, monitor: Monitor) -> None:
-    """`at` is the first header."""
-    for line, content in numbered_lines(text[:at]):
+def _add(text: str, at: int, body_start: int, end: int, line: int, records: Records) -> int:
+    """Returns the line of the next record."""
+    id_, description, *_ = *text[at + 1 : body_start].split(None, 1), "", ""
+    body = text[body_start:end]
+    next_line = line + body.count("\n") + 1
+    if ";" in body or "#" in body or "!" in body or "/" in body:
+        body = _COMMENT.sub("", body)
+    records.add(id_, description.rstrip(), body, line)
+    return next_line
+
+
+def read_fasta(blocks: Iterator[Block], at: int, records: Records, monitor: Monitor) -> None:
+    """`at` is the first header, in the first block."""
+    line, text, _ = next(blocks)
+    for number, content in enumerate(text[:at].split("\n"), line):
         if content.strip() and not content.lstrip().startswith(_COMMENT_MARKS):
-            records.problems.append(Problem(records.file, line, "", "Ignored: text before the first > header."))
-    line = text.count("\n", 0, at) + 1
-    while at < len(text):
-        body_start = text.find("\n", at) + 1 or len(text)
+            records.problems.append(Problem(records.file, number, "", "Ignored: text before the first > header."))
+    line += text.count("\n", 0, at)
+    while True:
+        body_start = text.find("\n", at) + 1
         end = _next_header(text, body_start)
-        id_, description, *_ = *text[at + 1 : body_start].split(None, 1), "", ""
-        body = text[body_start:end]
-        lines = body.count("\n") + 1
-        if ";" in body or "#" in body or "!" in body or "/" in body:
-            body = _COMMENT.sub("", body)
-        records.add(id_, description.rstrip(), body, line)
-        at, line = end, line + lines
-        if len(records) % 4096 == 0:
-            monitor.report("Reading", at / len(text))
+        if end < len(text):
+            at, line = end, _add(text, at, body_start, end, line, records)
+        elif end - at > LONGEST_RECORD:
+            _add(text, at, body_start, end, line, records)  # names the limit on residues, if that is the cause
+            raise InputError.at(records.file, f"A record has over {LONGEST_RECORD:,} characters, the limit.", line)
+        elif block := next(blocks, None):
+            monitor.report("Reading", block.progress)
+            text, at = text[at:] + block.text, 0
+        else:
+            _add(text, at, body_start, end, line, records)
+            return

@@ -2,14 +2,12 @@
 
 import csv
 import re
-from itertools import islice
 from pathlib import Path
 
 from sclassify_gui.formats.hit_lines import Layout
-from sclassify_gui.formats.text import numbered_lines
+from sclassify_gui.formats.text import Block, numbered_lines
 from sclassify_gui.model.problems import InputError
 
-HEAD_LINES = 100_000
 MOST_TITLE_LINES = 20
 BLAST_COLUMNS = 12
 
@@ -40,10 +38,10 @@ def _usual_columns(cells: list[str]) -> list[int] | None:
     return [0, 1, 10, 11] if count >= BLAST_COLUMNS else {4: [0, 1, 2, 3], 3: [0, 1, 2, -1]}.get(count)
 
 
-def find_layout(text: str, path: Path) -> tuple[Layout, int]:
+def find_layout(head: Block, path: Path) -> tuple[Layout, int]:
     """The layout, and the number of the first line with a hit."""
     named, others = None, []
-    for number, line in islice(numbered_lines(text), HEAD_LINES):
+    for number, line in numbered_lines([head]):
         if line.lstrip(' "').startswith("#"):
             listed = line.lstrip('# "').removeprefix("Fields:")
             named = named_columns(listed.split(",")) or named_columns(listed.split()) or named

@@ -118,8 +118,8 @@ def _parse(data: np.ndarray, layout: Layout, lines: Lines) -> int:
 
 
 def parse_lines(block: str, layout: Layout) -> Lines:
-    """Comments and empty rows are passed over."""
-    data = np.frombuffer(block.encode() + b"\n", np.uint8)
+    """The block ends in a newline. Comments and empty rows are passed over."""
+    data = np.frombuffer(block.encode(), np.uint8)
     room = np.count_nonzero(data == NEWLINE)
     lines = Lines(*(np.zeros(room, kind) for kind in (np.int64, np.uint64, np.uint64, np.float64, np.float32)))
     count = _parse(data, layout, lines)

@@ -11,13 +11,13 @@ import numpy as np
 from sclassify_gui.formats.hit_layout import find_layout, named_columns, split
 from sclassify_gui.formats.hit_lines import Layout, hash_ids, parse_lines
 from sclassify_gui.formats.ids import spellings
-from sclassify_gui.formats.text import blocks_of, read_text
-from sclassify_gui.model.hits import Pairs, as_strengths
+from sclassify_gui.formats.text import Block, peeked, read_blocks
+from sclassify_gui.model.hits import MAX_HITS, Pairs, as_strengths
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import InputError, Problem, counted
 from sclassify_gui.model.proteins import Proteins, offsets
 
-BLOCK_CHARACTERS = 1 << 22
+MAX_TABLE_BYTES = 32 * 1024**3
 ZERO_BELOW = 180.0  # BLAST prints 0.0 for e-values under 1e-180
 UNKNOWN = -1
 
@@ -107,18 +107,22 @@ def read_hit_table(
     path: Path, library: Proteins, queries: Proteins, library_targets_only: bool, monitor: Monitor
 ) -> HitTable:
     """If `library_targets_only`, an id that both sides use means the query in one column, the member in the other."""
-    text = read_text(path)
-    layout, first_hit = find_layout(text, path)
+    head, blocks = peeked(read_blocks(path, MAX_TABLE_BYTES))
+    layout, first_hit = find_layout(head, path)
     names = _Names(library, queries, library_targets_only)
     parts: list[Pairs] = []
     unknown: defaultdict[str, list[int]] = defaultdict(list)
-    blocks = blocks_of(text, BLOCK_CHARACTERS)
-    for part, strangers in monitor.map(lambda block: _read_block(*block, layout, first_hit, names, path), blocks):
+
+    def read(block: Block) -> tuple[float, Pairs, list[tuple[str, int]]]:
+        return block.progress, *_read_block(block.line, block.text, layout, first_hit, names, path)
+
+    for progress, part, strangers in monitor.map(read, blocks):
         parts.append(part)
         for id_, line in strangers:
             unknown[id_].append(line)
-        monitor.report("Reading hits", min(1.0, len(parts) * BLOCK_CHARACTERS / len(text)))
-    del text, blocks
+        if sum(len(part.rows) for part in parts) > MAX_HITS:
+            raise InputError.at(path, f"It has over {MAX_HITS:,} hits, which is the limit.")
+        monitor.report("Reading hits", progress)
 
     pairs = Pairs.join(parts)
     if not len(pairs.rows):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sclassify_gui.formats.table import Row, column_names, family_column, plain_heading, readings
-from sclassify_gui.formats.text import read_text
+from sclassify_gui.formats.text import read_blocks
 from sclassify_gui.model.problems import InputError
 
 _HEADING = re.compile(
@@ -73,4 +73,4 @@ def _from_columns(path: Path, choices: Iterable[list[Row]], known: Container[str
 
 def read_label_table(path: Path, known: Container[str]) -> LabelTable:
     """The library's own ids show which column holds ids, and where the rows begin."""
-    return _from_columns(path, readings(read_text(path), path), known)
+    return _from_columns(path, readings(list(read_blocks(path)), path), known)

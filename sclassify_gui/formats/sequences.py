@@ -10,19 +10,18 @@ from sclassify_gui.formats.entries import ALIGNMENT_SUFFIXES, FILE_NAME, SEQUENC
 from sclassify_gui.formats.fasta import first_header, read_fasta
 from sclassify_gui.formats.headers import family_field, header_fields
 from sclassify_gui.formats.records import Records
-from sclassify_gui.formats.text import plain_name, read_text, source_of
+from sclassify_gui.formats.text import peeked, plain_name, read_blocks, source_of
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import InputError, Problem, place
 from sclassify_gui.model.proteins import Proteins, texts
 
 
 def _read_file(path: Path, monitor: Monitor) -> Entries:
-    text = read_text(path)
-    if (start := first_header(text)) is None:
+    head, blocks = peeked(read_blocks(path))
+    if (start := first_header(head)) is None:
         raise InputError.at(path, "This is not FASTA: no line starts with >.", 1)
     records = Records(str(path), aligned=plain_name(path).suffix.lower() in ALIGNMENT_SUFFIXES)
-    read_fasta(text, start, records, monitor)
-    del text
+    read_fasta(blocks, start, records, monitor)
     proteins = replace(records.finish(), sources=(source_of(path),))
     default = family_field(proteins) or (FILE_NAME if records.aligned else None)
     fields = {**header_fields(proteins), FILE_NAME: lambda: texts([name_of_file(path)] * len(proteins))}

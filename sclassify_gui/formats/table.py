@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from sclassify_gui.formats.text import numbered_lines
+from sclassify_gui.formats.text import Block, numbered_lines
 from sclassify_gui.formats.tsv import from_text
 from sclassify_gui.model.problems import InputError
 
@@ -38,8 +38,8 @@ def row_of(line: int, cells: list[str]) -> Row:
     return Row(line, cells)
 
 
-def _separated(text: str, separator: str, path: Path) -> Iterator[Row]:
-    lines = (line + "\n" for _, line in numbered_lines(text))
+def _separated(blocks: list[Block], separator: str, path: Path) -> Iterator[Row]:
+    lines = (line + "\n" for _, line in numbered_lines(blocks))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = 1
     for cells in reader:
@@ -50,9 +50,9 @@ def _separated(text: str, separator: str, path: Path) -> Iterator[Row]:
             yield row
 
 
-def _spaced(text: str) -> list[Row]:
+def _spaced(blocks: list[Block]) -> list[Row]:
     """Where the rows differ in their number of words, all after the first word is one name."""
-    lines = [(number, re.sub(r"\s#.*", "", line)) for number, line in numbered_lines(text) if line.strip()]
+    lines = [(number, re.sub(r"\s#.*", "", line)) for number, line in numbered_lines(blocks) if line.strip()]
     rows = [
         row_of(number, next(csv.reader(io.StringIO(" ".join(line.split())), delimiter=" "), []))
         for number, line in lines
@@ -63,13 +63,13 @@ def _spaced(text: str) -> list[Row]:
     return rows
 
 
-def readings(text: str, path: Path) -> Iterator[list[Row]]:
+def readings(blocks: list[Block], path: Path) -> Iterator[list[Row]]:
     """The table under each separator that splits most of its first lines, likeliest first."""
-    head = list(islice((line for _, line in numbered_lines(text) if line.strip() and line[0] != "#"), HEAD_ROWS))
+    head = list(islice((line for _, line in numbered_lines(blocks) if line.strip() and line[0] != "#"), HEAD_ROWS))
     for separator in SEPARATORS:
         if 4 * sum(separator in line for line in head) >= max(len(head), 1):
-            yield list(_separated(text, separator, path))
-    yield _spaced(text)
+            yield list(_separated(blocks, separator, path))
+    yield _spaced(blocks)
 
 
 def plain_heading(heading: str) -> str:

@@ -2,8 +2,10 @@
 
 import hashlib
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
+from typing import BinaryIO, NamedTuple, cast
 
 from charset_normalizer import from_bytes
 from xopen import xopen
@@ -12,8 +14,19 @@ from sclassify_gui.model.problems import InputError
 from sclassify_gui.model.proteins import Source
 
 MAX_FILE_BYTES = 2 * 1024**3
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "utf_16_le", "cp1252"]
+MAX_LINE_CHARACTERS = 1 << 26
+BLOCK = 1 << 21
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+BINARY = "This is a binary file, not text. If it is a zip or tar archive, unpack it first."
+
+
+class Block(NamedTuple):
+    """Whole lines, each ending in \\n. Reading by blocks keeps memory small and the window alive."""
+
+    line: int  # the number of the first
+    text: str
+    progress: float = 1.0
 
 
 def plain_name(path: Path) -> Path:
@@ -21,50 +34,65 @@ def plain_name(path: Path) -> Path:
     return Path(path.stem if path.suffix.lower() in COMPRESSED else path.name)
 
 
-def read_bytes(path: Path) -> bytes:
-    too_large = InputError.at(path, f"It holds more than {MAX_FILE_BYTES >> 30} GiB, which is the limit. Split it.")
-    unpacked = io.BytesIO()
+def tidy(text: str) -> str:
+    """Joined files carry byte-order marks in the middle, and old DOS files end in Ctrl-Z."""
+    text = text.replace("\ufeff", "").replace("\x1a", "")
+    return text if text.endswith("\n") else text + "\n"
+
+
+def _as_text(stream: BinaryIO, path: Path) -> io.TextIOWrapper:
+    buffered = io.BufferedReader(cast(io.RawIOBase, stream), 2 * BLOCK)
+    head = buffered.peek()
+    whole_characters = next((at for at in range(BLOCK, len(head), 4) if head[at] < 0x80), None)
+    match = from_bytes(
+        head[:whole_characters], threshold=1.0, cp_isolation=ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise InputError.at(path, BINARY)
+    return io.TextIOWrapper(buffered, match.encoding, "surrogateescape")
+
+
+def _blocks(path: Path, most_bytes: int) -> Iterator[Block]:
+    size, total, line = path.stat().st_size, 0, 1
+    # Without its name, xopen goes by the content: browsers unpack downloads and keep the .gz.
+    with path.open("rb") as named, open(named.fileno(), "rb", closefd=False) as raw:
+        file = _as_text(xopen(raw, "rb", threads=0), path)
+        while text := file.read(BLOCK):
+            text = tidy(text + file.readline(MAX_LINE_CHARACTERS))
+            total += len(text)
+            if "\0" in text:
+                raise InputError.at(path, BINARY)
+            if max(size, total) > most_bytes:
+                raise InputError.at(path, f"It holds more than {most_bytes >> 30} GiB, which is the limit. Split it.")
+            if len(text) > MAX_LINE_CHARACTERS:
+                raise InputError.at(path, f"A line has over {MAX_LINE_CHARACTERS:,} characters, which is the limit.")
+            try:
+                text.isascii() or text.encode()
+            except UnicodeEncodeError as error:
+                cause = "The text changes its encoding here. Save the file as UTF-8."
+                raise InputError.at(path, cause, line + text.count("\n", 0, error.start)) from None
+            yield Block(line, text, raw.tell() / size if size else 0.0)
+            line += text.count("\n")
+
+
+def read_blocks(path: Path, most_bytes: int = MAX_FILE_BYTES) -> Iterator[Block]:
+    blank = True
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise too_large
-        # Without its name, xopen goes by the content: browsers unpack downloads and keep the .gz.
-        with path.open("rb") as named, open(named.fileno(), "rb", closefd=False) as raw:
-            source = xopen(raw, "rb", threads=0)
-            while block := source.read(1 << 22):
-                if unpacked.tell() + unpacked.write(block) > MAX_FILE_BYTES:
-                    raise too_large
-    except InputError:
+        for block in _blocks(path, most_bytes):
+            blank = blank and block.text.isspace()
+            if not blank:
+                yield block
+    except (InputError, MemoryError):
         raise
     except FileNotFoundError:
         raise InputError.at(path, "There is no such file.") from None
-    except MemoryError:
-        raise
     except Exception as error:  # each decompressor has errors of its own
         reason = getattr(error, "strerror", None)
-        cause = f"It cannot be read ({reason})." if reason else "The compressed file is cut short or damaged."
-        raise InputError.at(path, cause) from None
-    return unpacked.getvalue()
-
-
-def decode(data: bytes, path: Path) -> str:
-    """With \\n for every line end."""
-    match = from_bytes(data, threshold=1.0, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
-    text = "\0" if match is None else str(match)
-    del data, match  # a large file should not stand in memory three times
-    if "\0" in text:
-        raise InputError.at(path, "This is a binary file, not text. If it is a zip or tar archive, unpack it first.")
-    text = tidy(text)
-    if not text or text.isspace():
+        raise InputError.at(
+            path, f"It cannot be read ({reason})." if reason else "It is cut short or damaged."
+        ) from None
+    if blank:
         raise InputError.at(path, "The file is empty.")
-    return text
-
-
-def tidy(text: str) -> str:
-    # Joined files carry byte-order marks in the middle.
-    for odd, plain in (("\r\n", "\n"), ("\r", "\n"), ("\ufeff", ""), ("\x1a", "")):
-        if odd[0] in text:
-            text = text.replace(odd, plain)
-    return text
 
 
 def source_of(path: Path) -> Source:
@@ -75,20 +103,12 @@ def source_of(path: Path) -> Source:
         return Source(str(path), hashlib.file_digest(file, "sha256").hexdigest())
 
 
-def read_text(path: Path) -> str:
-    return decode(read_bytes(path), path)
+def numbered_lines(blocks: Iterable[Block]) -> Iterator[tuple[int, str]]:
+    for block in blocks:
+        yield from enumerate(block.text.removesuffix("\n").split("\n"), block.line)
 
 
-def blocks_of(text: str, size: int) -> Iterator[tuple[int, str]]:
-    """Runs of whole lines, each with the number of its first."""
-    start, line = 0, 1
-    while start < len(text):
-        end = text.find("\n", start + size) + 1 or len(text)
-        block = text[start:end]
-        yield line, block
-        start, line = end, line + block.count("\n")
-
-
-def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
-    for first, block in blocks_of(text, 1 << 16):
-        yield from enumerate(block.removesuffix("\n").split("\n"), first)
+def peeked(blocks: Iterator[Block]) -> tuple[Block, Iterator[Block]]:
+    """The first block, and all of them."""
+    first = next(blocks)
+    return first, chain([first], blocks)

@@ -5,7 +5,7 @@ import pytest
 import support
 
 from sclassify_gui import api
-from sclassify_gui.formats import hit_table
+from sclassify_gui.formats import text
 from sclassify_gui.model.proteins import Library
 
 HITS = [
@@ -71,7 +71,7 @@ def test_every_form_gives_the_same_result(run, form, encoding):
 
 
 def test_blocks_join_up(run, monkeypatch):
-    monkeypatch.setattr(hit_table, "BLOCK_CHARACTERS", 10)
+    monkeypatch.setattr(text, "BLOCK", 12)
     assert list(run(blast(HITS)).result.labels) == ["a", "b"]
     with pytest.raises(api.InputError, match="line 5: The line is cut short"):
         run(blast(HITS) + "q1\ta1\t50")
