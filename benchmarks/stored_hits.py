@@ -21,7 +21,6 @@ def write_job(folder: Path, queries: int, family_size: int) -> tuple[Path, Path,
             others = first + rng.choice(min(family_size, queries - first), HITS_EACH - len(known), replace=False)
             targets = known + [f"q{other}" for other in others]
             for target, strength in zip(targets, rng.exponential(20, HITS_EACH), strict=True):
-                table.write(
-                    f"q{query}\t{target}\t40.0\t100\t60\t0\t1\t100\t1\t100\t{10**-strength:.2e}\t{strength * 3.3 + 20:.1f}\n"
-                )
+                scores = f"{10**-strength:.2e}\t{strength * 3.3 + 20:.1f}"
+                table.write(f"q{query}\t{target}\t40.0\t100\t60\t0\t1\t100\t1\t100\t{scores}\n")
     return paths

@@ -82,9 +82,9 @@ def _add_up(lists: Lists, parent: np.ndarray, group: int, tally: Tally) -> int:
             lists.slot_ends[slot] = at
             slot = lists.next_slot[slot]
             at = lists.slot_starts[slot]
-        neighbour, link = np.uintp(tally.neighbours[index]), np.uintp(at)
-        lists.neighbours[link], lists.sums[link] = neighbour, tally.sums[neighbour]
-        lists.counts[link] = tally.counts[neighbour]
+        tallied, link = np.uintp(tally.neighbours[index]), np.uintp(at)
+        lists.neighbours[link], lists.sums[link] = tallied, tally.sums[tallied]
+        lists.counts[link] = tally.counts[tallied]
         at += 1
     lists.slot_ends[slot], lists.next_slot[slot], lists.last_slot[group] = at, END, slot
     return found

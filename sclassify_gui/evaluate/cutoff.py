@@ -16,6 +16,7 @@ FEWEST_FAMILIES = 5
 FEWEST_PROTEINS = 50
 LEAST_USEFUL_ACCURACY = 0.5  # any library keeps mis-classification low by assigning next to nothing
 TOLERATED_DOUBT = 0.02
+COSTLY = 0.7  # the user is told when tightening keeps less than this share of the direct assignments
 OWN_HIT_CUTOFF = 0.1
 
 
@@ -32,8 +33,8 @@ class Doubt(NamedTuple):
     chained: int  # in a known family only through other queries, without even a weak hit of their own
 
     @property
-    def tolerable(self) -> bool:
-        return self.by_chance + self.chained <= TOLERATED_DOUBT * max(self.assigned, 1)
+    def share(self) -> float:
+        return (self.by_chance + self.chained) / max(self.assigned, 1)
 
 
 def doubt_in(result: Classification, library: Library, hits: Hits, method: Method) -> Doubt:
@@ -79,15 +80,18 @@ def from_curves(library: Library, curves: Curves) -> Choice:
 
 def tightened(choice: Choice, doubt_at: Callable[[float], Doubt]) -> Choice:
     """The first cutoff from `choice` on with tolerable doubt; failing that, the one with the least."""
-    shares = {}
+    doubts = {}
     for cutoff in map(float, CUTOFFS[choice.cutoff >= CUTOFFS]):
-        doubt = doubt_at(cutoff)
-        if doubt.tolerable:
+        doubts[cutoff] = doubt_at(cutoff)
+        if doubts[cutoff].share <= TOLERATED_DOUBT:
             aim = f"under {TOLERATED_DOUBT:.0%}"
             break
-        shares[cutoff] = (doubt.by_chance + doubt.chained) / max(doubt.assigned, 1)
     else:
-        cutoff, aim = min(shares, key=shares.__getitem__), "as rare as they can be"
+        cutoff, aim = min(doubts, key=lambda tried: doubts[tried].share), "as rare as they can be"
     if cutoff == choice.cutoff:
         return choice
-    return Choice(cutoff, f"{choice.reason} Tightened to {cutoff:g} to keep chance and chained assignments {aim}.")
+    reason = f"{choice.reason} Tightened to {cutoff:g} to keep chance and chained assignments {aim}."
+    direct = max(doubt.assigned - doubt.chained - doubt.by_chance for doubt in doubts.values())
+    if doubts[choice.cutoff].chained and doubts[cutoff].assigned < COSTLY * direct:
+        reason += " That loses many direct hits: try the single method, which does not chain."
+    return Choice(cutoff, reason)
