@@ -7,8 +7,10 @@ from pathlib import Path
 from sclassify_gui import analysis as workflow
 from sclassify_gui.analysis import Analysis, Evaluation, Search
 from sclassify_gui.evaluate.sample import FULL_SAMPLE
+from sclassify_gui.formats.labelling import Labelling
 from sclassify_gui.formats.library import join_libraries, label, read_contents
-from sclassify_gui.formats.sequences import join_queries, read_entries
+from sclassify_gui.formats.queries import join_queries
+from sclassify_gui.formats.sequences import read_entries
 from sclassify_gui.model.choices import Method, Rule
 from sclassify_gui.model.hits import LOOSEST_CUTOFF
 from sclassify_gui.model.monitor import Cancelled, Monitor
@@ -45,11 +47,22 @@ def _optional(path: File | None) -> Path | None:
     return None if path is None else Path(path)
 
 
-def read_library(paths: Files, *, labels: File | None = None, monitor: Monitor | None = None) -> Library:
+def read_library(
+    paths: Files,
+    *,
+    labels: File | None = None,
+    field: str | int | None = None,
+    pattern: str | None = None,
+    level: str | int | None = None,
+    monitor: Monitor | None = None,
+) -> Library:
     """Files or folders. Equal family names are one family."""
     if not (listed := _paths(paths)):
+        if labels:
+            raise InputError("A label table needs a library: the sequences that it labels.")
         return Library.empty()
-    return join_libraries([label(read_contents(listed, _optional(labels), monitor or Monitor()))])
+    how = Labelling(None if field is None else str(field), pattern, None if level is None else str(level))
+    return join_libraries([label(read_contents(listed, _optional(labels), monitor or Monitor()), how)])
 
 
 def read_proteins(paths: Files, *, monitor: Monitor | None = None) -> Proteins:

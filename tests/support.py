@@ -3,6 +3,7 @@
 import csv
 
 import numpy as np
+from openpyxl import Workbook
 
 from sclassify_gui.formats.records import Records
 from sclassify_gui.model.hits import Pairs, as_strengths
@@ -81,3 +82,21 @@ class World:
             else:
                 assert (status, family) == ("known", truth)
         assert sorted(new.values()) == ["new_1", "new_2"]
+
+
+def contents(library):
+    """(id, family, sequence) of each member."""
+    return [
+        (id_, family, library.proteins.sequence(n))
+        for n, (id_, family) in enumerate(zip(library.proteins.ids, library.labels, strict=True))
+    ]
+
+
+def write_workbook(path, *sheets):
+    book = Workbook()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path

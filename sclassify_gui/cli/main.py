@@ -33,7 +33,7 @@ def main() -> None:
 @options.rule
 @click.option("--cutoff", default="auto", metavar="E", help="An e-value, auto, domains (0.1) or full-length (1e-30).")
 @click.option("--curves", is_flag=True, help="Draw the curves even when the cutoff is given.")
-@options.labels
+@options.labelling
 @options.hits
 @options.max_identity
 @options.seed
@@ -44,7 +44,7 @@ def classify(
     library: tuple[Path, ...],
     queries: tuple[Path, ...],
     out: Path,
-    labels: Path | None,
+    labelling: dict[str, Any],
     threads: int | None,
     **how: Any,
 ) -> None:
@@ -55,7 +55,7 @@ def classify(
         from sclassify_gui.report import sentences
 
         check_writable(out)
-        families = api.read_library(library, labels=labels, monitor=monitor)
+        families = api.read_library(library, monitor=monitor, **labelling)
         analysis = api.classify(families, queries, monitor=monitor, **how)
         api.write(analysis, out)
     warn_of(analysis.job.problems, str(out / "problems.tsv"))
@@ -73,7 +73,7 @@ def classify(
 )
 @options.rule
 @click.option("--sample", type=click.IntRange(1), default=15_000, metavar="N", help="Test about this many at most.")
-@options.labels
+@options.labelling
 @options.hits
 @options.max_identity
 @options.seed
@@ -81,7 +81,12 @@ def classify(
 @options.search
 @options.no_cache
 def evaluate(
-    library: tuple[Path, ...], out: Path, labels: Path | None, threads: int | None, methods: tuple[Method], **how: Any
+    library: tuple[Path, ...],
+    out: Path,
+    labelling: dict[str, Any],
+    threads: int | None,
+    methods: tuple[Method],
+    **how: Any,
 ) -> None:
     """Measure accuracy and mis-classification on a library, at every cutoff."""
     with job(threads) as monitor:
@@ -90,7 +95,7 @@ def evaluate(
         from sclassify_gui.report import sentences
 
         check_writable(out)
-        families = api.read_library(library, labels=labels, monitor=monitor)
+        families = api.read_library(library, monitor=monitor, **labelling)
         evaluation = api.evaluate(families, methods=methods, monitor=monitor, **how)
         api.write(evaluation, out)
     warn_of(evaluation.problems, str(out / "problems.tsv"))

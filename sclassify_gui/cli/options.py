@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,23 @@ def paths(name: str, required: bool, help_: str) -> Callable[[Any], Any]:
     return click.option(name, type=PATH, multiple=True, required=required, metavar="PATH...", help=help_)
 
 
-labels = click.option("--labels", type=PATH, metavar="TABLE", help="Families, where the headers do not give them.")
+def labelling(command: Callable[..., None]) -> Callable[..., None]:
+    """The options that say where a library's families stand. They reach the command as one dict."""
+
+    @click.option("--labels", type=PATH, metavar="TABLE", help="Families, where the headers do not give them.")
+    @click.option(
+        "--family-field", "field", metavar="NAME", help="The header word (such as 3), key or column with the family."
+    )
+    @click.option("--family-pattern", "pattern", metavar="REGEX", help="Its first group, or its match, is the family.")
+    @click.option("--level", metavar="LEVEL", help="Of a hierarchy: a name such as fold or superfamily, or a depth.")
+    @wraps(command)
+    def gathered(**given: Any) -> None:
+        chosen = {name: given.pop(name) for name in ("labels", "field", "pattern", "level")}
+        command(labelling=chosen, **given)
+
+    return gathered
+
+
 rule = click.option("--rule", type=click.Choice(RULES), default=RULES[0], help="average: the published rule.")
 hits = click.option(
     "--hits", type=PATH, metavar="TABLE", help="Use a BLAST, SSEARCH, DIAMOND or MMseqs2 table instead of searching."

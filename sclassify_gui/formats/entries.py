@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sclassify_gui.formats.text import plain_name
+from sclassify_gui.model.problems import InputError
 from sclassify_gui.model.proteins import Proteins
 
 FILE_NAME = "file name"
@@ -14,6 +15,10 @@ ALIGNMENT_SUFFIXES = (".afa", ".a2m", ".a3m", ".aln", ".clustal", ".clw", ".mfa"
 SEQUENCE_SUFFIXES = (".fa", ".faa", ".fasta", ".fas", ".fsa", ".fst", ".pep", ".pro", ".aa", *ALIGNMENT_SUFFIXES)
 
 Field = Callable[[], np.ndarray]  # a text per protein, worked out only when it is wanted
+
+
+class NoSequences(InputError):
+    """The file is readable, but not as proteins. It may be a label table."""
 
 
 @dataclass(frozen=True, eq=False)

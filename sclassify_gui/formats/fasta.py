@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from sclassify_gui.formats.records import Records
 from sclassify_gui.formats.text import Block
-from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import InputError, Problem
 
 _COMMENT_MARKS = (";", "#", "!", "//")
@@ -41,7 +40,7 @@ def _add(text: str, at: int, body_start: int, end: int, line: int, records: Reco
     return next_line
 
 
-def read_fasta(blocks: Iterator[Block], at: int, records: Records, monitor: Monitor) -> None:
+def read_fasta(blocks: Iterator[Block], at: int, records: Records) -> None:
     """`at` is the first header, in the first block."""
     line, text, _ = next(blocks)
     for number, content in enumerate(text[:at].split("\n"), line):
@@ -57,7 +56,6 @@ def read_fasta(blocks: Iterator[Block], at: int, records: Records, monitor: Moni
             _add(text, at, body_start, end, line, records)  # names the limit on residues, if that is the cause
             raise InputError.at(records.file, f"A record has over {LONGEST_RECORD:,} characters, the limit.", line)
         elif block := next(blocks, None):
-            monitor.report("Reading", block.progress)
             text, at = text[at:] + block.text, 0
         else:
             _add(text, at, body_start, end, line, records)

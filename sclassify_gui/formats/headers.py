@@ -23,7 +23,7 @@ _IDENTIFIER = re.compile(
 _ANNOTATED = re.compile(r"\bOS=|\[[A-Z][^\]]* [^\]]*\]$")
 _NO_LABEL = re.compile(
     r"(hypothetical|putative|probable|uncharacteri[sz]ed|predicted|unnamed|conserved|multispecies|pep|protein)[:,]?"
-    r"|.*=.*|[\[(].*|\W+",
+    r"|\w+=.*|[\[(].*|\W+",
     re.IGNORECASE,
 )
 _STARTS_A_NAME = re.compile(r"DNA|RNA|tRNA|ABC|ATP|[3-6]0S|Chain")

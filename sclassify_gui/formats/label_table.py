@@ -6,10 +6,14 @@ from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from sclassify_gui.formats.table import Row, column_names, family_column, plain_heading, readings
-from sclassify_gui.formats.text import read_blocks
+from sclassify_gui.formats.label_formats import CD_HIT_START, Labelled, read_cd_hit, recognise
+from sclassify_gui.formats.table import TOO_MANY_CELLS, Row, column_names, family_column, plain_heading, readings
+from sclassify_gui.formats.text import peeked, read_blocks
+from sclassify_gui.formats.workbook import is_workbook, read_workbook
+from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import InputError
 
+_NO_MATCH = "No row of this label table holds one of the library's ids and a family."
 _HEADING = re.compile(
     r"((protein|sequence|seq|gene|domain|entry|query) ?)?(id|name|identifier|accession|acc)?"
     r"|members?|representative|label|cluster|group|orthogroup|class|(protein )?famil(y|ies)( (id|name))?"
@@ -34,17 +38,14 @@ def _matches(rows: list[Row], known: Container[str]) -> list[tuple[int, int]]:
     return sorted(Counter(column for column, _ in found).items(), key=lambda item: (-item[1], item[0]))
 
 
-def _from_columns(path: Path, choices: Iterable[list[Row]], known: Container[str]) -> LabelTable:
-    rows, id_column, most = [], 0, 0
-    for reading in choices:
-        matches = _matches(reading, known)
-        if matches and matches[0][1] > most:
-            rows, (id_column, most) = reading, matches[0]
-            if all(len(row.cells) > 1 for row in rows[len(rows) // 4 :]):
-                break
-    if not most:
-        raise InputError.at(path, "No row of this label table holds one of the library's ids and a family.")
+def _names_with_spaces(rows: list[Row], id_column: int, known: Container[str]) -> list[Row]:
+    """In a table typed with spaces, rows differ in their number of words when the names have several."""
+    if id_column or len({len(row.cells) for row in rows if row.cells[0] in known and len(row.cells) > 1}) < 2:
+        return rows
+    return [Row(line, [cells[0], " ".join(cells[1:])][: len(cells)]) for line, cells in rows]
 
+
+def _from_columns(path: Path, rows: list[Row], id_column: int, known: Container[str]) -> LabelTable:
     first = next(index for index, row in enumerate(rows) if row.cell(id_column) in known and len(row.cells) > 1)
     headings = [
         index
@@ -60,17 +61,50 @@ def _from_columns(path: Path, choices: Iterable[list[Row]], known: Container[str
     used = [row for row in body if row.cell(id_column) in known]
     names = column_names(header, max(len(row.cells) for row in used))
     if header and (long := next((row for row in used if len(row.cells) > len(header.cells)), None)):
-        cause = "This row has more cells than the header. Put quotation marks round a name that holds the separator."
-        raise InputError.at(path, cause, long.line)
+        raise InputError.at(path, TOO_MANY_CELLS, long.line)
     fields = {
         name: [row.cell(column) for row in body]
         for column, name in enumerate(names)
         if column != id_column and any(row.cell(column) for row in used)
     }
     ids, lines = [row.cell(id_column) for row in body], [row.line for row in body]
-    return LabelTable(path, "table", ids, lines, fields, family_column(list(fields)))
+    default = next(iter(fields)) if len(fields) == 1 else family_column(list(fields))
+    return LabelTable(path, "table", ids, lines, fields, default)
 
 
-def read_label_table(path: Path, known: Container[str]) -> LabelTable:
-    """The library's own ids show which column holds ids, and where the rows begin."""
-    return _from_columns(path, readings(list(read_blocks(path)), path), known)
+def _from_entries(path: Path, form: str, entries: Iterable[Labelled], known: Container[str]) -> LabelTable:
+    found = list(entries)
+    if not any(id_ in known for _, id_, _ in found):
+        raise InputError.at(path, _NO_MATCH)
+    fields = {name: [labels[name] for _, _, labels in found] for name in found[0][2]}
+    return LabelTable(
+        path, form, [entry[1] for entry in found], [entry[0] for entry in found], fields, next(iter(fields))
+    )
+
+
+def read_label_table(path: Path, known: Container[str], monitor: Monitor) -> LabelTable:
+    """The library's own ids show which separator is meant, which column holds ids, and where the rows begin."""
+    choices: Iterable[tuple[str, Iterable[Row]]]
+    if is_workbook(path):
+        choices = [("", read_workbook(path, monitor))]
+    else:
+        head, blocks = peeked(read_blocks(path))
+        if CD_HIT_START.match(head.text):
+            return _from_entries(path, "CD-HIT clusters", read_cd_hit(blocks, path), known)
+        choices = readings(blocks, path)
+
+    best, id_column, most = [], 0, 0
+    for separator, reading in choices:
+        monitor.check()
+        rows = list(reading)
+        if special := recognise(rows, path):
+            return _from_entries(path, *special, known)
+        matches = _matches(rows, known)
+        if matches and matches[0][1] > most:
+            id_column, most = matches[0]
+            best = _names_with_spaces(rows, id_column, known) if separator == " " else rows
+            if all(len(row.cells) > 1 for row in rows[len(rows) // 4 :]):
+                break
+    if not most:
+        raise InputError.at(path, _NO_MATCH)
+    return _from_columns(path, best, id_column, known)

@@ -2,21 +2,25 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
-from sclassify_gui.formats.entries import Entries
-from sclassify_gui.formats.ids import spellings
+from sclassify_gui.formats.entries import Entries, NoSequences
+from sclassify_gui.formats.ids import repeated_ids, spellings
 from sclassify_gui.formats.label_table import LabelTable, read_label_table
-from sclassify_gui.formats.sequences import read_entries, repeated_ids
+from sclassify_gui.formats.labelling import Labelling, at_level, find_field, listed, picked
+from sclassify_gui.formats.sequences import read_entries
 from sclassify_gui.formats.text import source_of
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import InputError, Problem
 from sclassify_gui.model.proteins import Library, Proteins, texts
 
 _NO_SCOP_FAMILY = re.compile(r"[a-l]\.\d+\.\d+\.0")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d 00:00:00")
+HEADER = "whole header"
+AS_DETECTED = Labelling()
 CONFLICT = "\0"  # stands for the label of an id that a table puts in two families
 
 
@@ -24,43 +28,103 @@ CONFLICT = "\0"  # stands for the label of an id that a table puts in two famili
 class Contents:
     """A library's files as read, before its families are chosen."""
 
-    entries: list[Entries]
-    table: LabelTable | None
-    spelt: dict[str, str]
+    entries: tuple[Entries, ...]
+    table: LabelTable | None = None
+    spelt: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return tuple(entries.path for entries in self.entries)
+
+    @property
+    def fields(self) -> list[str]:
+        if self.table:
+            return list(self.table.fields)
+        return [*dict.fromkeys(name for entries in self.entries for name in entries.fields), HEADER]
+
+    @property
+    def default(self) -> str | None:
+        return (self.table or self.entries[0]).default
+
+    def with_table(self, path: Path | None, monitor: Monitor) -> "Contents":
+        if path is None:
+            return Contents(self.entries)
+        spelt = spellings(id_ for entries in self.entries for id_ in entries.proteins.ids)
+        return Contents(self.entries, read_label_table(path, spelt, monitor), spelt)
 
 
 def read_contents(paths: Sequence[Path], labels: Path | None, monitor: Monitor) -> Contents:
-    entries = [read_entries(path, monitor) for path in paths]
-    if labels is None:
-        return Contents(entries, None, {})
-    spelt = spellings(id_ for part in entries for id_ in part.proteins.ids)
-    return Contents(entries, read_label_table(labels, spelt), spelt)
+    return Contents(tuple(read_entries(path, monitor) for path in paths)).with_table(labels, monitor)
 
 
-def _listed(fields: Collection[str]) -> str:
-    return ", ".join(f'"{name}"' for name in fields)
+def read_mixed(paths: Sequence[Path], monitor: Monitor) -> Contents:
+    """Sequence files, among which one may be their label table."""
+    entries, tables = [], list[Path]()
+    for path in paths:
+        try:
+            entries.append(read_entries(path, monitor))
+        except NoSequences:
+            if tables or len(paths) == 1:
+                raise
+            tables.append(path)
+    return Contents(tuple(entries)).with_table(tables[0] if tables else None, monitor)
 
 
-def _table_labels(table: LabelTable, spelt: dict[str, str]) -> tuple[dict[str, str], list[Problem]]:
-    if table.default is None:
-        raise InputError.at(table.path, f"It is not clear which column holds the family: {_listed(table.fields)}.")
+def _chosen(wanted: str, fields: Collection[str], path: Path) -> str:
+    if (found := find_field(wanted, fields)) is None:
+        raise InputError.at(path, f'It has no field "{wanted}". It has {listed(fields)}.')
+    return found
+
+
+def _table_labels(table: LabelTable, spelt: dict[str, str], how: Labelling) -> tuple[dict[str, str], list[Problem]]:
+    name = _chosen(how.field, table.fields, table.path) if how.field else table.default
+    if name is None:
+        cause = (
+            f"It is not clear which column holds the family, of {listed(table.fields)}. Choose one (--family-field)."
+        )
+        raise InputError.at(table.path, cause)
     label_of: dict[str, str] = {}
     problems = []
-    for spelling, line, label in zip(table.ids, table.lines, table.fields[table.default], strict=True):
+    labels = picked(texts(table.fields[name]), how.pattern)
+    for spelling, line, label in zip(table.ids, table.lines, labels, strict=True):
         if spelling not in spelt:
-            problems.append(Problem(str(table.path), line, spelling, "Row ignored: no sequence has this id."))
+            problems.append(
+                Problem(str(table.path), line, spelling, "A label with no sequence: no record has this id.")
+            )
         elif label and label_of.setdefault(spelt[spelling], label) != label:
             label_of[spelt[spelling]] = CONFLICT
-            cause = f"Listed under more than one family; here under {label}."
-            problems.append(Problem(str(table.path), line, spelling, cause))
+            problems.append(Problem(str(table.path), line, spelling, f"Listed under two families; here under {label}."))
     return label_of, problems
 
 
-def _own_labels(entries: Entries) -> np.ndarray:
-    if entries.default is None:
+def _own_labels(entries: Entries, how: Labelling) -> np.ndarray:
+    proteins = entries.proteins
+    fields = {**entries.fields, HEADER: lambda: proteins.ids + " " + proteins.descriptions}
+    if how.field:
+        name = _chosen(how.field, fields, entries.path)
+    elif how.pattern and entries.form != "table":
+        name = HEADER
+    elif entries.default:
+        name = entries.default
+    else:
         advice = "Use headers like >id family, a label table, or a folder with one file per family."
-        raise InputError.at(entries.path, f"{entries.no_default} {advice}", int(entries.proteins.lines[0]))
-    return entries.fields[entries.default]()
+        raise InputError.at(
+            entries.path, f"{entries.no_default} {advice} Or choose the field (--family-field).", int(proteins.lines[0])
+        )
+    return picked(fields[name](), how.pattern)
+
+
+def labels_of(contents: Contents, how: Labelling) -> tuple[np.ndarray, list[Problem]]:
+    """One per record, before any level is applied; empty where there is none."""
+    if contents.table is None:
+        return np.concatenate([_own_labels(entries, how) for entries in contents.entries]), []
+    label_of, problems = _table_labels(contents.table, contents.spelt, how)
+    columns = []
+    for entries in contents.entries:
+        column = texts(label_of.get(id_, "") for id_ in entries.proteins.ids)
+        # The table may be meant for only some of the files.
+        columns.append(_own_labels(entries, AS_DETECTED) if entries.default and not column.any() else column)
+    return np.concatenate(columns), problems
 
 
 def _why_not_a_family(label: str) -> str | None:
@@ -68,19 +132,16 @@ def _why_not_a_family(label: str) -> str | None:
         return "Skipped: the label table gives it more than one family."
     if _NO_SCOP_FAMILY.fullmatch(label):
         return f"Skipped: {label} is SCOPe's mark for no family."
-    return None if label else "Skipped: it has no family label."
+    if _DATE.fullmatch(label):
+        return f"Skipped: the spreadsheet has turned its family into a date, {label[:10]}."
+    return None if label else "Skipped: a sequence with no family label."
 
 
-def label(contents: Contents) -> Library:
+def label(contents: Contents, how: Labelling = AS_DETECTED) -> Library:
     """Records with no sequence or no family are left out, and listed among the problems."""
-    label_of, problems = _table_labels(contents.table, contents.spelt) if contents.table else ({}, [])
-    columns = []
-    for entries in contents.entries:
-        column = texts(label_of.get(id_, "") for id_ in entries.proteins.ids)
-        own = contents.table is None or (entries.default and not column.any())
-        columns.append(_own_labels(entries) if own else column)
-    proteins, labels = Proteins.join([entries.proteins for entries in contents.entries]), np.concatenate(columns)
-
+    labels, problems = labels_of(contents, how)
+    labels = at_level(labels, how.level)
+    proteins = Proteins.join([entries.proteins for entries in contents.entries])
     causes = {name: cause for name in set(labels) if (cause := _why_not_a_family(name))}
     unlabelled = np.fromiter((name in causes for name in labels), bool) & (proteins.lengths > 0)
     problems += [proteins.problem(index, causes[labels[index]]) for index in np.flatnonzero(unlabelled)]
@@ -90,6 +151,8 @@ def label(contents: Contents) -> Library:
     if len(kept) < len(proteins):
         proteins = proteins.take(kept)
     sources = (*proteins.sources, *([source_of(contents.table.path)] if contents.table else []))
+    origin = str(replace(how, field=how.field or (HEADER if how.pattern and not contents.table else contents.default)))
+    sources = tuple(source._replace(families_from=origin) for source in sources)
     return Library.of(replace(proteins, problems=(*proteins.problems, *problems), sources=sources), labels[kept])
 
 

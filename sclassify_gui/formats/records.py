@@ -33,7 +33,7 @@ class Records:
         self._lines, self._lengths = array("q"), array("q")
         self._residues = bytearray()
         self._widths: set[int] = set()
-        self._dotted: list[int] = []
+        self._gapped, self._dotted = 0, False
 
     def __len__(self) -> int:
         return len(self._ids)
@@ -68,19 +68,22 @@ class Records:
             self._notes[index] = f"Skipped: its sequence holds {character!r}, which is not an amino acid."
             return b""
         gapped = b"-" in letters or b"~" in letters
-        self.aligned |= gapped and len(self._widths) == 1 and index > 0
+        self._gapped += gapped
         letters = letters.translate(None, b"-~." if gapped or self.aligned else b"").rstrip(b"*.")
         if not letters:
             self._notes[index] = "Skipped: it has no sequence."
         elif b"." in letters:
-            self._dotted.append(index)
+            self._dotted = True
         return letters
 
     def finish(self) -> Proteins:
         lengths, residues = np.array(self._lengths, np.int64), np.frombuffer(self._residues, np.uint8)
-        if self._dotted and (self.aligned or (len(self._widths) == 1 and len(self) > 2)):
-            # Rows of one width are an alignment, so their dots are gaps.
-            self.aligned, dots = True, residues == ord(".")
+        # In an alignment, dots are gaps too. A2M and A3M rows differ in width, but most have gaps.
+        self.aligned |= len(self) > 1 and 2 * self._gapped >= len(self)
+        if len(self._widths) == 1:
+            self.aligned |= (self._gapped > 0 and len(self) > 1) or (self._dotted and len(self) > 2)
+        if self._dotted and self.aligned:
+            dots = residues == ord(".")
             np.subtract.at(lengths, np.searchsorted(np.cumsum(lengths), np.flatnonzero(dots), "right"), 1)
             residues = residues[~dots]
         _refuse_nucleotides(residues, int(np.count_nonzero(lengths)), self.file)

@@ -1,88 +1,127 @@
-"""Read a file or a folder of proteins, in whichever form it has."""
+"""Read a file, a folder or pasted text of proteins, in whichever form it has."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from sclassify_gui.formats.entries import ALIGNMENT_SUFFIXES, FILE_NAME, SEQUENCE_SUFFIXES, Entries, name_of_file
+from sclassify_gui.formats import clustal, stockholm
+from sclassify_gui.formats.bare import is_bare, read_bare
+from sclassify_gui.formats.entries import ALIGNMENT_SUFFIXES, FILE_NAME, Entries, Field, NoSequences, name_of_file
 from sclassify_gui.formats.fasta import first_header, read_fasta
+from sclassify_gui.formats.folder import read_folder
 from sclassify_gui.formats.headers import family_field, header_fields
+from sclassify_gui.formats.ids import short_forms
+from sclassify_gui.formats.label_formats import CD_HIT_START
+from sclassify_gui.formats.labelling import listed
 from sclassify_gui.formats.records import Records
-from sclassify_gui.formats.text import peeked, plain_name, read_blocks, source_of
+from sclassify_gui.formats.sequence_table import read_sequence_table
+from sclassify_gui.formats.table import Row, readings
+from sclassify_gui.formats.text import Block, peeked, plain_name, read_blocks, reading, source_of, tidy
+from sclassify_gui.formats.workbook import is_workbook, read_workbook
 from sclassify_gui.model.monitor import Monitor
-from sclassify_gui.model.problems import InputError, Problem, place
+from sclassify_gui.model.problems import InputError
 from sclassify_gui.model.proteins import Proteins, texts
+
+_STOCKHOLM = re.compile(rf"(\s*#.*\n)*?\s*{stockholm.START}")
+_NOT_SEQUENCES = (
+    "No protein sequences were found: this is not FASTA, Stockholm, Clustal or a table with a sequence column. "
+    "If it is a label table, open it together with its sequences (--labels)."
+)
+
+
+def _fixed(columns: dict[str, list[str]]) -> dict[str, Field]:
+    return {name: partial(texts, cells) for name, cells in columns.items()}
+
+
+def _mmseqs_clusters(path: Path, proteins: Proteins) -> Entries | None:
+    """MMseqs2 heads each cluster with an empty record that names the next one."""
+    heads, ids = np.flatnonzero(proteins.lengths == 0), proteins.ids
+    if not len(heads) or heads[0] or heads[-1] + 1 == len(ids):
+        return None
+    if not all(ids[head] in (ids[head + 1], *short_forms(ids[head + 1])) for head in heads):
+        return None
+    members, head_lines = np.flatnonzero(proteins.lengths), set(proteins.lines[heads].tolist())
+    clusters = ids[heads[np.searchsorted(heads, members) - 1]]
+    proteins = replace(proteins.take(members), problems=tuple(p for p in proteins.problems if p.line not in head_lines))
+    return Entries(
+        path, "MMseqs2 clusters", proteins, {"cluster": lambda: clusters, **header_fields(proteins)}, "cluster"
+    )
+
+
+def _from_table(path: Path, choices: Iterator[Iterator[Row]]) -> Entries:
+    records = Records(str(path))
+    found = read_sequence_table(choices, records, path)
+    if found is None:
+        raise NoSequences.at(path, _NOT_SEQUENCES, 1)
+    columns, default = found
+    unclear = f"No family labels were found: it is not clear which column holds them, of {listed(columns)}."
+    entries = Entries(path, "table", records.finish(), _fixed(columns), default)
+    return replace(entries, no_default=unclear) if columns else entries
+
+
+def _from_text(path: Path, blocks: Iterator[Block], monitor: Monitor, pasted: bool = False) -> Entries:
+    head, blocks = peeked(_watched(blocks, monitor))
+    records = Records(str(path), aligned=plain_name(path).suffix.lower() in ALIGNMENT_SUFFIXES)
+    if _STOCKHOLM.match(head.text[:10_000]):
+        records.aligned = True
+        fields = _fixed(stockholm.read_stockholm(blocks, records, path))
+        return Entries(path, "Stockholm", records.finish(), fields, stockholm.ID)
+    if clustal.START.match(head.text[:10_000]):
+        records.aligned = True
+        clustal.read_clustal(blocks, records, path)
+        return Entries(path, "Clustal", records.finish(), {}, FILE_NAME)
+    if CD_HIT_START.match(head.text):
+        raise NoSequences.at(path, _NOT_SEQUENCES, 1)
+    if (start := first_header(head)) is not None:
+        read_fasta(blocks, start, records)
+        proteins = records.finish()
+        default = family_field(proteins) or (FILE_NAME if records.aligned else None)
+        form = "aligned FASTA" if records.aligned else "FASTA"
+        return _mmseqs_clusters(path, proteins) or Entries(path, form, proteins, header_fields(proteins), default)
+    if is_bare(head, pasted):
+        read_bare(list(blocks), records, path)
+        return Entries(path, "sequence", records.finish(), {}, None)
+    return _from_table(path, (rows for _, rows in readings(blocks, path)))
+
+
+def _watched(blocks: Iterator[Block], monitor: Monitor) -> Iterator[Block]:
+    for block in blocks:
+        monitor.report("Reading", block.progress)
+        yield block
 
 
 def _read_file(path: Path, monitor: Monitor) -> Entries:
-    head, blocks = peeked(read_blocks(path))
-    if (start := first_header(head)) is None:
-        raise InputError.at(path, "This is not FASTA: no line starts with >.", 1)
-    records = Records(str(path), aligned=plain_name(path).suffix.lower() in ALIGNMENT_SUFFIXES)
-    read_fasta(blocks, start, records, monitor)
-    proteins = replace(records.finish(), sources=(source_of(path),))
-    default = family_field(proteins) or (FILE_NAME if records.aligned else None)
-    fields = {**header_fields(proteins), FILE_NAME: lambda: texts([name_of_file(path)] * len(proteins))}
-    return Entries(path, "aligned FASTA" if records.aligned else "FASTA", proteins, fields, default)
+    if is_workbook(path):
+        entries = _from_table(path, iter([iter(read_workbook(path, monitor))]))
+    else:
+        entries = _from_text(path, read_blocks(path), monitor)
+    proteins = replace(entries.proteins, sources=(source_of(path),))
+    fields = {**entries.fields, FILE_NAME: lambda: texts([name_of_file(path)] * len(proteins))}
+    return replace(entries, proteins=proteins, fields=fields)
 
 
-def _read_folder(folder: Path, monitor: Monitor) -> Entries:
-    try:
-        paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    except OSError as error:
-        raise InputError.at(folder, f"It cannot be read ({error.strerror}).") from None
-    parts, ignored = [], []
-    for done, path in enumerate(paths):
-        monitor.report("Reading", done / len(paths))
-        try:
-            parts.append(_read_file(path, monitor.quiet()))
-        except InputError as error:
-            # A stray README is passed over, but a damaged family must not just go missing.
-            if plain_name(path).suffix.lower() in SEQUENCE_SUFFIXES and path.is_file() and path.stat().st_size:
-                raise
-            ignored.append(Problem(str(path), 0, "", f"File ignored. {error.cause}"))
-    if not parts:
-        raise InputError.at(folder, "The folder holds no sequence files.")
-
-    proteins = Proteins.join([part.proteins for part in parts])
-    proteins = replace(proteins, problems=(*ignored, *proteins.problems))
-    if len(parts) == 1 and parts[0].default:
-        return replace(parts[0], proteins=proteins)
-    fields = {
-        FILE_NAME: lambda: np.concatenate([part.fields[FILE_NAME]() for part in parts]),
-        **header_fields(proteins),
-    }
-    return Entries(folder, "folder", proteins, fields, FILE_NAME)
-
-
-def read_entries(path: Path, monitor: Monitor) -> Entries:
-    entries = _read_folder(path, monitor) if path.is_dir() else _read_file(path, monitor)
-    if not entries.proteins.lengths.any():
-        cause = entries.proteins.notes[0].removeprefix("Skipped: ") if len(entries.proteins) else "it has no records."
-        line = int(entries.proteins.lines[0]) if len(entries.proteins) else 0
-        raise InputError.at(path, f"No record has a usable sequence; here, {cause}", line)
+def _usable(entries: Entries) -> Entries:
+    proteins = entries.proteins
+    if not len(proteins):
+        raise InputError.at(entries.path, "It holds no records.")
+    if not proteins.lengths.any():
+        cause = f"No record has a usable sequence; here, {proteins.notes[0].removeprefix('Skipped: ')}"
+        raise InputError.at(proteins.files[0], cause, int(proteins.lines[0]))
     return entries
 
 
-def repeated_ids(proteins: Proteins) -> list[tuple[int, str]]:
-    """(record, note) for each use of an id after its first."""
-    if proteins.names is proteins.ids:
-        return []
-    first = {id_: index for index, id_ in reversed(list(enumerate(proteins.ids)))}
-    notes = []
-    for index in np.flatnonzero(proteins.names != proteins.ids).tolist():
-        original = first[proteins.ids[index]]
-        where = place(Path(proteins.files[original]).name, proteins.lines[original])
-        notes.append((index, f"Duplicate id, first used in {where}. Kept, as {proteins.names[index]}."))
-    return notes
+def read_entries(path: Path, monitor: Monitor) -> Entries:
+    with reading(path):
+        is_folder = path.is_dir()
+    return _usable(read_folder(path, _read_file, monitor) if is_folder else _read_file(path, monitor))
 
 
-def join_queries(parts: Sequence[Proteins]) -> Proteins:
-    queries = Proteins.join(parts)
-    notes, problems = queries.notes.copy(), list(queries.problems)
-    for index, note in repeated_ids(queries):
-        notes[index] = f"{notes[index]} {note}".lstrip()
-        problems.append(queries.problem(index, note))
-    return replace(queries, notes=notes, problems=tuple(problems))
+def read_pasted(text: str, name: str, monitor: Monitor) -> Proteins:
+    if not text.strip():
+        raise InputError("There is no text to paste.")
+    block = Block(1, tidy("\n".join(text.splitlines())))
+    return _usable(_from_text(Path(name), iter([block]), monitor, pasted=True)).proteins

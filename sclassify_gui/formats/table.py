@@ -1,19 +1,20 @@
 """Tables as people and spreadsheets save them: any separator, with titles, comments and empty rows."""
 
 import csv
-import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from sclassify_gui.formats.text import Block, numbered_lines
+from sclassify_gui.formats.text import Block, numbered_lines, peeked, reading
 from sclassify_gui.formats.tsv import from_text
 from sclassify_gui.model.problems import InputError
 
-SEPARATORS = "\t,;|"
+SEPARATORS = "\t,; |"  # bars come last, as so many ids hold them
 HEAD_ROWS = 200
+TOO_MANY_CELLS = "This row has more cells than the others. Put quotation marks round a name that holds the separator."
+_WORD = re.compile(r'"([^"]*)"|(\S+)')
 _FAMILY_HEADINGS = (
     re.compile(r"(protein )?famil(y|ies)"),
     re.compile(r"(?!.*(super|sub)).*(famil|pfam).*|fam"),
@@ -28,7 +29,7 @@ class Row(NamedTuple):
     cells: list[str]  # stripped, without the empty ones at the end
 
     def cell(self, column: int) -> str:
-        return self.cells[column] if column < len(self.cells) else ""
+        return self.cells[column] if 0 <= column < len(self.cells) else ""
 
 
 def row_of(line: int, cells: list[str]) -> Row:
@@ -38,38 +39,36 @@ def row_of(line: int, cells: list[str]) -> Row:
     return Row(line, cells)
 
 
-def _separated(blocks: list[Block], separator: str, path: Path) -> Iterator[Row]:
-    lines = (line + "\n" for _, line in numbered_lines(blocks))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    line = 1
-    for cells in reader:
-        if reader.line_num > line and any(cell.count(separator) and cell.count("\n") > 0 for cell in cells):
-            raise InputError.at(path, "A quotation mark opens here and swallows the rows below.", line)
-        row, line = row_of(line, cells), reader.line_num + 1
-        if row.cells:
+def _separated(blocks: Iterable[Block], separator: str, path: Path) -> Iterator[Row]:
+    head, blocks = peeked(iter(blocks))
+    reader = csv.reader((line + "\n" for _, line in numbered_lines(blocks)), delimiter=separator, skipinitialspace=True)
+    line = head.line
+    with reading(path):
+        for cells in reader:
+            if any(separator in cell.partition("\n")[2] or cell.endswith("\n") for cell in cells if "\n" in cell):
+                raise InputError.at(path, "A quotation mark opens here and swallows the rows below.", line)
+            row, line = row_of(line, cells), head.line + reader.line_num
+            if row.cells:
+                yield row
+
+
+def _spaced(blocks: Iterable[Block]) -> Iterator[Row]:
+    for number, line in numbered_lines(blocks):
+        words = _WORD.findall(re.sub(r"\s#\s.*", "", line))
+        if (row := row_of(number, [quoted or bare for quoted, bare in words if bare != "|"])).cells:
             yield row
 
 
-def _spaced(blocks: list[Block]) -> list[Row]:
-    """Where the rows differ in their number of words, all after the first word is one name."""
-    lines = [(number, re.sub(r"\s#.*", "", line)) for number, line in numbered_lines(blocks) if line.strip()]
-    rows = [
-        row_of(number, next(csv.reader(io.StringIO(" ".join(line.split())), delimiter=" "), []))
-        for number, line in lines
-    ]
-    widths = [len(row.cells) for row in rows[len(rows) // 4 :] if len(row.cells) > 1 and row.cells[0][:1] != "#"]
-    if len(set(widths)) > 1:
-        return [Row(line, [*cells[:1], " ".join(cells[1:])][: len(cells)]) for line, cells in rows]
-    return rows
-
-
-def readings(blocks: list[Block], path: Path) -> Iterator[list[Row]]:
-    """The table under each separator that splits most of its first lines, likeliest first."""
-    head = list(islice((line for _, line in numbered_lines(blocks) if line.strip() and line[0] != "#"), HEAD_ROWS))
+def readings(blocks: Iterator[Block], path: Path) -> Iterator[tuple[str, Iterator[Row]]]:
+    """The table under each separator that splits many of its first lines, likeliest first."""
+    head, blocks = peeked(blocks)
+    lines = list(islice((line for _, line in numbered_lines([head]) if line.strip() and line[0] != "#"), HEAD_ROWS))
+    kept = list(blocks)
     for separator in SEPARATORS:
-        if 4 * sum(separator in line for line in head) >= max(len(head), 1):
-            yield list(_separated(blocks, separator, path))
-    yield _spaced(blocks)
+        if separator == " ":
+            yield separator, _spaced(kept)
+        elif 4 * sum(separator in line for line in lines) >= max(len(lines), 1):
+            yield separator, _separated(kept, separator, path)
 
 
 def plain_heading(heading: str) -> str:
@@ -85,9 +84,7 @@ def column_names(header: Row | None, width: int) -> list[str]:
 
 
 def family_column(names: list[str]) -> str | None:
-    """The only column on offer, or the only one whose heading says family."""
-    if len(names) == 1:
-        return names[0]
+    """The only column whose heading says family."""
     for heading in _FAMILY_HEADINGS:
         if found := [name for name in names if heading.fullmatch(plain_heading(name))]:
             return found[0] if len(found) == 1 else None

@@ -2,7 +2,10 @@
 
 import hashlib
 import io
+import math
+import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
@@ -10,6 +13,7 @@ from typing import BinaryIO, NamedTuple, cast
 from charset_normalizer import from_bytes
 from xopen import xopen
 
+from sclassify_gui.model.monitor import Cancelled
 from sclassify_gui.model.problems import InputError
 from sclassify_gui.model.proteins import Source
 
@@ -35,8 +39,10 @@ def plain_name(path: Path) -> Path:
 
 
 def tidy(text: str) -> str:
-    """Joined files carry byte-order marks in the middle, and old DOS files end in Ctrl-Z."""
+    """Joined files carry byte-order marks in the middle, DOS files end in Ctrl-Z, and MMseqs2 ends entries in NUL."""
     text = text.replace("\ufeff", "").replace("\x1a", "")
+    if "\0" in text:
+        text = re.sub(r"\0+(?=>|\n?\Z)", "", text)
     return text if text.endswith("\n") else text + "\n"
 
 
@@ -44,19 +50,45 @@ def _as_text(stream: BinaryIO, path: Path) -> io.TextIOWrapper:
     buffered = io.BufferedReader(cast(io.RawIOBase, stream), 2 * BLOCK)
     head = buffered.peek()
     whole_characters = next((at for at in range(BLOCK, len(head), 4) if head[at] < 0x80), None)
-    match = from_bytes(
-        head[:whole_characters], threshold=1.0, cp_isolation=ENCODINGS, preemptive_behaviour=False
-    ).best()
-    if match is None:
+    matches = from_bytes(
+        head[:whole_characters], threshold=math.inf, cp_isolation=ENCODINGS, preemptive_behaviour=False
+    )
+    if not matches:
         raise InputError.at(path, BINARY)
-    return io.TextIOWrapper(buffered, match.encoding, "surrogateescape")
+    # Ids look like noise in any encoding, so the first that fits is a better guess than the least noisy.
+    return io.TextIOWrapper(
+        buffered, min((match.encoding for match in matches), key=ENCODINGS.index), "surrogateescape"
+    )
 
 
-def _blocks(path: Path, most_bytes: int) -> Iterator[Block]:
-    size, total, line = path.stat().st_size, 0, 1
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turns the many ways in which reading can fail into one sentence."""
+    try:
+        yield
+    except (InputError, Cancelled, MemoryError):
+        raise
+    except FileNotFoundError:
+        raise InputError.at(path, "There is no such file.") from None
+    except Exception as error:  # each decompressor has errors of its own
+        reason = getattr(error, "strerror", None)
+        raise InputError.at(
+            path, f"It cannot be read ({reason})." if reason else "It is cut short or damaged."
+        ) from None
+
+
+@contextmanager
+def unpacked(path: Path) -> Iterator[tuple[BinaryIO, BinaryIO]]:
+    """The content, and the file itself."""
     # Without its name, xopen goes by the content: browsers unpack downloads and keep the .gz.
     with path.open("rb") as named, open(named.fileno(), "rb", closefd=False) as raw:
-        file = _as_text(xopen(raw, "rb", threads=0), path)
+        yield xopen(raw, "rb", threads=0), raw
+
+
+def read_blocks(path: Path, most_bytes: int = MAX_FILE_BYTES) -> Iterator[Block]:
+    total, line, blank = 0, 1, True
+    with reading(path), unpacked(path) as (stream, raw):
+        size, file = path.stat().st_size, _as_text(stream, path)
         while text := file.read(BLOCK):
             text = tidy(text + file.readline(MAX_LINE_CHARACTERS))
             total += len(text)
@@ -71,26 +103,10 @@ def _blocks(path: Path, most_bytes: int) -> Iterator[Block]:
             except UnicodeEncodeError as error:
                 cause = "The text changes its encoding here. Save the file as UTF-8."
                 raise InputError.at(path, cause, line + text.count("\n", 0, error.start)) from None
-            yield Block(line, text, raw.tell() / size if size else 0.0)
-            line += text.count("\n")
-
-
-def read_blocks(path: Path, most_bytes: int = MAX_FILE_BYTES) -> Iterator[Block]:
-    blank = True
-    try:
-        for block in _blocks(path, most_bytes):
-            blank = blank and block.text.isspace()
+            blank = blank and text.isspace()
             if not blank:
-                yield block
-    except (InputError, MemoryError):
-        raise
-    except FileNotFoundError:
-        raise InputError.at(path, "There is no such file.") from None
-    except Exception as error:  # each decompressor has errors of its own
-        reason = getattr(error, "strerror", None)
-        raise InputError.at(
-            path, f"It cannot be read ({reason})." if reason else "It is cut short or damaged."
-        ) from None
+                yield Block(line, text, raw.tell() / size if size else 0.0)
+            line += text.count("\n")
     if blank:
         raise InputError.at(path, "The file is empty.")
 

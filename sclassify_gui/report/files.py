@@ -11,6 +11,7 @@ from sclassify_gui import __version__
 from sclassify_gui.analysis import Analysis, Evaluation, Search
 from sclassify_gui.formats.tsv import Writer, write_files, write_table
 from sclassify_gui.model.curves import Curves
+from sclassify_gui.model.problems import InputError
 from sclassify_gui.model.proteins import Proteins
 from sclassify_gui.model.settings import Settings
 from sclassify_gui.model.table import Table
@@ -31,6 +32,7 @@ def _run_record(settings: Settings, library: Proteins, curves: Iterable[Curves])
 
 def _write(folder: Path, found: Iterable[Table], record: dict[str, Any]) -> None:
     writers: dict[Path, Writer] = {folder / f"{table.name}.tsv": partial(write_table, table) for table in found}
+    _spare_inputs(writers, (source["path"] for sources in record["inputs"].values() for source in sources))
     text = json.dumps(record, indent=2, ensure_ascii=False, default=str)
     write_files({**writers, folder / "run.json": lambda file: file.write(text + "\n")})
 
@@ -60,5 +62,13 @@ def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
     _write(folder, [tables.curves(curves), tables.problems(evaluation.problems)], record)
 
 
+def _spare_inputs(outputs: Iterable[Path], inputs: Iterable[str]) -> None:
+    read = {Path(name).resolve() for name in inputs}
+    for path in outputs:
+        if path.resolve() in read:
+            raise InputError.at(path, "It is one of the inputs. Choose another place for the results.")
+
+
 def write_search(search: Search, path: Path) -> None:
+    _spare_inputs([path], (source.path for source in (*search.library.sources, *search.queries.sources)))
     write_files({path: partial(write_table, tables.hits(search), header=False)})

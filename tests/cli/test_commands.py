@@ -78,3 +78,34 @@ def test_bad_input_is_a_sentence_and_status_2(world, tmp_path):
 def test_help_loads_no_heavy_library():
     code = "import sys, sclassify_gui.cli.main; print(*{'numpy', 'numba', 'PySide6'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"
+
+
+def test_the_family_can_be_chosen(world, tmp_path):
+    library = write_fasta(tmp_path / "odd.fa", [(f"{h.split()[0]} x OS=a.{h[-1]}.1.1 y", s) for h, s in world.members])
+    choices = ("--family-field", "OS", "--family-pattern", r"\S+", "--level", "fold")
+    sclassify("classify", "--library", library, "--queries", world.queries, "--out", tmp_path / "out", *choices)
+    assert read_tsv(tmp_path / "out/assignments.tsv")[2]["family"] == "a.1"
+    assert "level fold" in json.loads((tmp_path / "out/run.json").read_text())["inputs"]["library"][0]["families_from"]
+
+
+def test_problems_are_listed_and_names_stay_text(world, tmp_path):
+    library = write_fasta(tmp_path / "l.fa", [("m ../x", world.members[0][1]), ("n =SUM(A1)", world.members[8][1])])
+    queries = write_fasta(tmp_path / "q.fa", [("@a", world.asked[0][1]), ('"b', world.asked[2][1]), ("empty", "")])
+    said = sclassify("classify", "--library", library, "--queries", queries, "--out", tmp_path / "out")
+    rows = read_tsv(tmp_path / "out/assignments.tsv")
+    assert [(row["query"], row["family"]) for row in rows] == [("'@a", "../x"), ('"b', "'=SUM(A1)"), ("empty", "")]
+    problem = {"file": str(queries), "line": "5", "id": "empty", "cause": "Skipped: it has no sequence."}
+    assert read_tsv(tmp_path / "out/problems.tsv") == [problem]
+    assert f"Warning: {queries}, line 5: empty: Skipped" in said
+
+
+def test_a_failed_run_leaves_earlier_results_and_the_inputs_alone(world, tmp_path):
+    out, inputs = tmp_path / "out", ("--library", world.library, "--queries", world.queries)
+    sclassify("classify", *inputs, "--out", out)
+    (out / "run.json").unlink()
+    (out / "run.json").mkdir()
+    files = [*out.glob("*.tsv"), world.queries]
+    before = [path.read_bytes() for path in files]
+    assert "run.json: It cannot be written" in sclassify("classify", *inputs, "--cutoff", 1e-99, "--out", out, status=2)
+    assert "one of the inputs" in sclassify("search", *inputs, "--out", world.queries, status=2)
+    assert [path.read_bytes() for path in files] == before and len(list(out.iterdir())) == len(files)

@@ -1,0 +1,16 @@
+"""Several files of queries as one batch."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sclassify_gui.formats.ids import repeated_ids
+from sclassify_gui.model.proteins import Proteins
+
+
+def join_queries(parts: Sequence[Proteins]) -> Proteins:
+    queries = Proteins.join(parts)
+    notes, problems = queries.notes.copy(), list(queries.problems)
+    for index, note in repeated_ids(queries):
+        notes[index] = f"{notes[index]} {note}".lstrip()
+        problems.append(queries.problem(index, note))
+    return replace(queries, notes=notes, problems=tuple(problems))

@@ -1,0 +1,59 @@
+"""Stockholm, with one alignment or thousands. Easel, the format's own parser, reads each."""
+
+import io
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from sclassify_gui.formats.entries import name_of_file
+from sclassify_gui.formats.records import Records
+from sclassify_gui.formats.text import Block, numbered_lines
+from sclassify_gui.model.problems import InputError
+
+START = "# STOCKHOLM"
+ID, ACCESSION, DESCRIPTION = "ID", "AC", "DE"
+_UNUSED_MARKUP = ("#=GR", "#=GC")
+
+Lines = list[tuple[int, str]]
+
+
+def _alignments(blocks: Iterable[Block], path: Path) -> Iterator[Lines]:
+    lines: Lines = []
+    for number, raw in numbered_lines(blocks):
+        line = raw.strip()
+        if line.startswith(START) and lines:
+            break
+        if line.startswith(START) or (lines and not line.startswith(_UNUSED_MARKUP)):
+            lines.append((number, line))
+        elif line and not line.startswith("#"):
+            raise InputError.at(path, f"This text is outside any alignment; one starts with {START} 1.0.", number)
+        if line == "//":
+            yield lines
+            lines = []
+    if lines:
+        raise InputError.at(path, "This Stockholm alignment is cut short: no // ends it.", lines[0][0])
+
+
+def read_stockholm(blocks: Iterable[Block], records: Records, path: Path) -> dict[str, list[str]]:
+    """Returns each record's ID, AC and DE: those of its alignment."""
+    from pyhmmer.easel import MSAFile
+
+    fields: dict[str, list[str]] = {ID: [], ACCESSION: [], DESCRIPTION: []}
+    for count, lines in enumerate(_alignments(blocks, path)):
+        try:
+            with MSAFile(
+                io.BytesIO("\n".join([*(line for _, line in lines), ""]).encode()), format="stockholm"
+            ) as file:
+                alignment = file.read()
+        except (ValueError, EOFError) as error:
+            reason = str(error).removeprefix("Could not parse file: ").rstrip(".")
+            raise InputError.at(path, f"This Stockholm alignment is malformed ({reason}).", lines[0][0]) from None
+        assert alignment is not None
+        first_line = {line.split(None, 1)[0]: number for number, line in reversed(lines) if line}
+        for name, row in zip(alignment.names, alignment.alignment, strict=True):
+            records.add(name, "", str(row), first_line.get(name, lines[0][0]))
+        accession = alignment.accession or ""
+        accession = accession.partition(".")[0] if accession.startswith("PF") else accession
+        name = alignment.name or accession or name_of_file(path) + (f"_{count + 1}" if count else "")
+        for field, value in zip(fields.values(), (name, accession, alignment.description or ""), strict=True):
+            field += [value] * len(alignment.names)
+    return fields

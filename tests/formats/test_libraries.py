@@ -1,0 +1,208 @@
+import datetime
+import gzip
+
+import pytest
+from support import contents, write_workbook
+
+from sclassify_gui import api
+
+A, B, C = "MKVLAAGIVEWHDSTMKVLAAGIV", "MSTNPQRYWHDSTMKVLAAGIVEK", "MEEKLLHHPPWYFDNQRSTVIACG"
+EXPECTED = [("p1", "globin", A), ("p2", "globin", B), ("p3", "kinase", C)]
+
+
+def fasta(*headers):
+    return "".join(f">{header}\n{(A, B, C)[n % 3]}{'K' * (n // 3)}\n" for n, header in enumerate(headers))
+
+
+def families(path, **how):
+    return list(api.read_library(path, **how).labels)
+
+
+ASTRAL = ["d1dlwa_ a.1.1.1 (A:) Protozoan hemoglobin {Ciliate}", "d2a1b_ b.2.3.4 (B:) Other", "d3c__ b.2.3.0 (-) auto"]
+PFAM = ["A0A7L1_SYLBO/154-189 A0A7L1.1 PF10417.14;1-cysPrx_C;", "Q9_HUMAN/1-40 Q9.2 PF00042.25;Globin;"]
+UNIPROT = [
+    "sp|P1|A_HUMAN Globin one OS=Homo sapiens OX=9606 GN=HBA",
+    "sp|P2|B_MOUSE Globin two OS=Mus musculus OX=10090",
+]
+
+
+@pytest.mark.parametrize(
+    ("headers", "how", "expected"),
+    [
+        (["p1 globin", "p2 globin", "p3 kinase"], {}, ["globin", "globin", "kinase"]),
+        (["p1 ABC", "p2 DNA"], {}, ["ABC", "DNA"]),
+        (
+            ["p1 globin from whale", "p2 globin from horse", "p3 kinase x", "p4 kinase y"],
+            {},
+            ["globin"] * 2 + ["kinase"] * 2,
+        ),
+        (ASTRAL, {}, ["a.1.1.1", "b.2.3.4"]),
+        (ASTRAL, {"level": "superfamily"}, ["a.1.1", "b.2.3", "b.2.3"]),
+        (ASTRAL, {"level": 1}, ["a", "b", "b"]),
+        (["d1dlwa_/a.1.1.1", "d2a1b_/b.2.3.4"], {}, ["a.1.1.1", "b.2.3.4"]),
+        (PFAM, {}, ["1-cysPrx_C", "Globin"]),
+        (PFAM, {"field": "pfam accession"}, ["PF10417", "PF00042"]),
+        (PFAM, {"field": 2}, ["A0A7L1.1", "Q9.2"]),
+        (UNIPROT, {"field": "OS"}, ["Homo sapiens", "Mus musculus"]),
+        (UNIPROT, {"pattern": r"_(\w+) "}, ["HUMAN", "MOUSE"]),
+        (["p1 Conotoxin A", "p2 Conotoxin M"], {"field": "description"}, ["Conotoxin A", "Conotoxin M"]),
+    ],
+)
+def test_families_in_headers(file, headers, how, expected):
+    assert families(file(fasta(*headers)), **how) == expected
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        ["p1", "p2"],
+        UNIPROT,
+        ["WP_1 hypothetical protein", "WP_2 hypothetical protein", "WP_3 Putative kinase", "WP_4 Putative lyase"],
+        ["WP_1 kinase A [Bacillus subtilis]", "WP_2 kinase B [Bacillus subtilis]"],
+        ["ENSP1 pep chromosome:1", "ENSP2 pep chromosome:2"],
+        ["contig_1 # 3 # 200 # 1", "contig_2 # 300 # 900 # -1"],
+        ["p1 length=24", "p2 length=24"],
+        ["p1 Conotoxin A", "p2 Conotoxin M"] * 2,
+    ],
+)
+def test_a_plain_proteome_is_no_library(file, headers):
+    with pytest.raises(api.InputError, match="No family labels were found"):
+        families(file(fasta(*headers)))
+
+
+@pytest.mark.parametrize(
+    ("how", "message"),
+    [({"field": "nine"}, 'no field "nine".*"word 2"'), ({"pattern": "("}, "not a regular"), ({"level": 7}, '"fold"')],
+)
+def test_a_wrong_choice_lists_the_right_ones(file, how, message):
+    with pytest.raises(api.InputError, match=message):
+        families(file(fasta(*ASTRAL)), **how)
+
+
+def test_libraries_join_and_what_is_odd_is_reported(file):
+    one, two = file(fasta("p1 globin", "p2", "p3 a.1.1.0"), "1.fa"), file(fasta("p1 kinase", "p4 globin"), "2.fa")
+    library = api.read_library([one, two])
+    assert (list(library.families), list(library.sizes)) == (["globin", "kinase"], [2, 1])
+    causes = ["no family label", "mark for no family", "Duplicate id", "the same sequence is p1 in globin"]
+    found = [
+        (p.file[-4:], p.line, cause in p.cause) for p, cause in zip(library.proteins.problems, causes, strict=True)
+    ]
+    assert found == [("1.fa", 3, True), ("1.fa", 5, True), ("2.fa", 1, True), ("2.fa", 1, True)]
+
+
+CLUSTAL = "CLUSTAL W (1.83) multiple sequence alignment\n\n\n"
+CLUSTAL += f"p1   {A[:9]}-\np2   -{B[:9]}\n     * :\n\np1   {A[9:]}\np2   {B[9:]}\n"
+STOCKHOLM = f"""# STOCKHOLM 1.0
+#=GF ID globin
+#=GF AC PF00042.25
+#=GF DE Oxygen carriers
+p1 {A[:9]}.
+p2 -{B[:9].lower()}
+#=GC SS_cons HHHHHHHHHH
+
+p1 {A[9:]}
+p2 {B[9:]}
+//
+# STOCKHOLM 1.0
+#=GF ID kinase
+#=GF AC PF00069.1
+#=GF DE Kinases
+p3 {C}
+//
+"""
+
+
+def test_a_folder_with_a_file_per_family_in_any_format(file):
+    file(CLUSTAL, "families/globin.aln")
+    file(gzip.compress(f">p3 anything here\n{C[:5]}..{C[5:].lower()}\n".encode()), "families/kinase.a3m.gz")
+    file(b"\0\1", "families/.DS_Store")
+    library = api.read_library(file("See the paper for details.", "families/README").parent)
+    assert contents(library) == EXPECTED
+    assert [problem.file[-6:] for problem in library.proteins.problems] == ["README"]
+    with pytest.raises(api.InputError, match=r"cut.fa.gz: It is cut short"):
+        api.read_library(file(gzip.compress(fasta("x").encode())[:-9], "families/cut.fa.gz").parent)
+
+
+def test_an_alignment_alone_is_one_family(file):
+    assert contents(api.read_library(file(CLUSTAL, "globin.txt"))) == EXPECTED[:2]
+    assert contents(api.read_library(file(f">p1\n{A}-\n>p2\n-{B}\n", "globin.fa"))) == EXPECTED[:2]
+
+
+def test_stockholm(file):
+    path = file(STOCKHOLM.replace("\n", "\r\n"))
+    library = api.read_library(path)
+    assert (contents(library), list(library.proteins.lines)) == (EXPECTED, [5, 6, 16])
+    assert families(path, field="AC") == ["PF00042", "PF00042", "PF00069"]
+    assert families(path, field="DE")[0] == "Oxygen carriers"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (STOCKHOLM[:-3], "line 12: This Stockholm alignment is cut short"),
+        (STOCKHOLM.replace("//\n#", "#"), "line 1: This Stockholm alignment is cut short"),
+        (STOCKHOLM.replace(f"p2 {B[9:]}\n", ""), "line 1: This Stockholm alignment is malformed"),
+        (STOCKHOLM + fasta("p4"), "line 18: This text is outside"),
+        (CLUSTAL[:-8], "Clustal alignment is malformed"),
+        (CLUSTAL.rpartition("p2")[0], "Clustal alignment is"),
+    ],
+    ids=range(6),
+)
+def test_damaged_alignments(file, content, message):
+    with pytest.raises(api.InputError, match=message):
+        api.read_library(file(content))
+
+
+def test_mmseqs_cluster_fasta(file):
+    library = api.read_library(file(f">P1\n>sp|P1|A_B x\n{A}\n>p2\n{B}\0\0>p3\n>p3\n{C}\n\0"))
+    assert (list(library.labels), library.proteins.problems) == (["P1", "P1", "p3"], ())
+
+
+ROWS = [["Entry", "Organism", "Protein families", "Sequence"], *([id_, "E. coli", *rest] for id_, *rest in EXPECTED)]
+
+
+def joined(rows, separator):
+    return "".join(separator.join(row) + "\n" for row in rows)
+
+
+TABLES = {
+    "tabs": joined(ROWS, "\t"),
+    "commas": joined(ROWS, ","),
+    "semicolons in UTF-16": joined(ROWS, ";").encode("utf-16"),
+    "quoted": joined([[f'"{cell}"' for cell in row] for row in ROWS], ","),
+    "title and empty rows": "Exported today,,,\n\n" + joined(ROWS, ",").replace("\np2", "\n,,,\np2"),
+    "pandas index": joined([[str(n - 1) if n else "", *row] for n, row in enumerate(ROWS)], ","),
+    "other order": joined([row[::-1] for row in ROWS], "\t"),
+    "no header": joined(EXPECTED, "\t"),
+    "spaces": "id family seq\n" + joined(EXPECTED, "  "),
+}
+
+
+@pytest.mark.parametrize("saved", TABLES)
+def test_one_table_with_sequences(file, saved):
+    assert contents(api.read_library(file(TABLES[saved]))) == EXPECTED
+
+
+def test_a_workbook_with_sequences(tmp_path):
+    assert (
+        contents(api.read_library(write_workbook(tmp_path / "a.xlsx", [["Notes"]], [["Title"], [], *ROWS]))) == EXPECTED
+    )
+    rows = [["id", "family", "sequence"], [7, 12.0, A], ["001", datetime.datetime(2020, 9, 2), B]]
+    library = api.read_library(write_workbook(tmp_path / "b.xlsx", rows))
+    assert contents(library) == [("7", "12", A)] and "into a date" in library.proteins.problems[0].cause
+    with pytest.raises(api.InputError, match="Several sheets"):
+        api.read_library(write_workbook(tmp_path / "c.xlsx", ROWS, ROWS))
+
+
+def test_a_table_with_no_plain_family_column(file):
+    path = file(joined([[row[0], row[1], row[3]] for row in ROWS], "\t"))
+    assert len(api.read_proteins(path)) == 3
+    with pytest.raises(api.InputError, match='not clear which column holds them, of "Organism"'):
+        api.read_library(path)
+    assert families(path, field="organism") == ["E. coli"] * 3
+
+
+def test_uniprot_families_have_levels(file):
+    assert families(file(f"Entry\tProtein families\tSequence\nP1\tS1 family, Venom subfamily\t{A}\n"), level=1) == [
+        "S1 family"
+    ]
