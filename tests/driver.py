@@ -3,7 +3,9 @@
 from PySide6.QtCore import QObject, Qt, QThread
 from PySide6.QtWidgets import QLabel
 
-PATIENCE_MS = 180_000  # the first run compiles the kernels
+from sclassify_gui.gui.tasks import Runner
+
+PATIENCE_MS = 60_000  # the first run compiles the kernels
 
 
 class Driver:
@@ -15,8 +17,17 @@ class Driver:
         return self.window.findChild(QObject, name)
 
     def wait(self, condition=None):
-        self.qtbot.waitUntil(condition or (lambda: not self.session.busy), timeout=PATIENCE_MS)
+        self.qtbot.waitUntil(condition or self._idle, timeout=PATIENCE_MS)
         return self
+
+    def _idle(self):
+        return not any(runner.busy for runner in self.window.findChildren(Runner))
+
+    def press(self, name):
+        assert self[name].isEnabled()
+        self[name].click()
+        self.qtbot.wait(1)  # a closed dialog is deleted
+        return self.wait()
 
     def trigger(self, name):
         self[name].trigger()

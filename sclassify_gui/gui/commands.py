@@ -7,7 +7,10 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QStyle
 
 from sclassify_gui import __version__
-from sclassify_gui.gui.files import FileCommands
+from sclassify_gui.gui.ask import Asker
+from sclassify_gui.gui.exporting import Exporter
+from sclassify_gui.gui.opening import Opener
+from sclassify_gui.gui.recent import RecentMenu
 from sclassify_gui.gui.session import Session
 from sclassify_gui.model.table import Table
 
@@ -24,25 +27,28 @@ class Commands(QObject):
         """`before` runs ahead of every command."""
         super().__init__(window)
         self._window, self._session, self._before = window, session, before
-        self.files = files = FileCommands(window, session)
+        ask = Asker(window)
+        self.opener, exporter = Opener(window, session, ask), Exporter(session, ask)
         file, library, run, self.view, help_ = (
             window.menuBar().addMenu(title) for title in ("&File", "&Library", "&Run", "&View", "&Help")
         )
         add = self.add
-        open_queries = add(file, "open_queries", "Open &queries…", files.open_queries, "Ctrl+O")
+        open_queries = add(file, "open_queries", "Open &queries…", self.opener.queries, "Ctrl+O")
+        add(file, "paste", "&Paste sequences", self.opener.paste, "Ctrl+V")
+        add(file, "enter", "E&nter sequences…", self.opener.type_in)
+        file.addMenu(RecentMenu(window, session))
         self.example = add(file, "example", "Open the e&xample", session.run_example)
         self.example.setToolTip(
             "Enzymes from Swiss-Prot. Some of the queries belong to families that the library lacks."
         )
         file.addSeparator()
-        export = add(file, "export", "&Export all tables…", files.export_all, "Ctrl+E")
-        shown = add(file, "export_table", "Export this &table as shown…", lambda: files.export_table(table_in_view()))
+        export = add(file, "export", "&Export all tables…", exporter.everything, "Ctrl+E")
+        shown = add(file, "export_table", "Export this &table as shown…", lambda: exporter.table(table_in_view()))
         file.addSeparator()
         add(file, "quit", "&Quit", window.close, "Ctrl+Q")
 
-        open_library = add(library, "open_library", "&Open library…", files.open_library, "Ctrl+L")
-        add(library, "open_folder", "Open a &folder of families…", files.open_library_folder, "Ctrl+Shift+L")
-        add(library, "open_labelled", "Open sequences with a &label table…", files.open_library_with_labels)
+        open_library = add(library, "open_library", "&Open library…", self.opener.library, "Ctrl+L")
+        add(library, "open_folder", "Open a &folder of families…", self.opener.library_folder, "Ctrl+Shift+L")
 
         self._classify = add(run, "classify", "&Classify", session.classify, "Ctrl+R")
         self._cancel = add(run, "cancel", "Ca&ncel", session.cancel, "Esc")
@@ -82,7 +88,7 @@ class Commands(QObject):
         return action
 
     def _choose_hits(self) -> None:
-        self.files.use_hit_table(self._hits.isChecked())
+        self.opener.hit_table(self._hits.isChecked())
 
     @Slot()
     def _refresh(self) -> None:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sclassify_gui.formats.library import join_libraries
-from sclassify_gui.formats.sequences import join_queries
+from sclassify_gui.formats.labelling import Labelling
+from sclassify_gui.formats.library import Contents, join_libraries
+from sclassify_gui.formats.queries import join_queries
 from sclassify_gui.model.problems import counted
 from sclassify_gui.model.proteins import Library, Proteins
 from sclassify_gui.model.table import Table
@@ -17,9 +18,14 @@ def name_of(paths: tuple[Path, ...]) -> str:
 
 @dataclass(frozen=True, eq=False)
 class OpenLibrary:
-    paths: tuple[Path, ...]
+    contents: Contents
+    how: Labelling
     library: Library
     enabled: bool = True
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return self.contents.paths
 
     @property
     def summary(self) -> str:
@@ -66,4 +72,4 @@ class Inputs:
 
 
 def _identity(item: Item) -> tuple[type, tuple[Path, ...]]:
-    return type(item), item.paths
+    return type(item), tuple(path.absolute() for path in item.paths)

@@ -27,6 +27,11 @@ class ItemList(QListWidget):
         remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         remove.triggered.connect(self._remove)
         self.addAction(remove)
+        if kind is OpenLibrary:
+            review = QAction("Choose the families again…", self)
+            review.triggered.connect(self._review)
+            self.insertAction(remove, review)
+            self.itemActivated.connect(self._review)
         self.itemChanged.connect(self._ticked)
         session.inputs_changed.connect(self._refresh)
         session.runner.idle.connect(self._refresh)  # a cancelled tick must not stay
@@ -55,6 +60,11 @@ class ItemList(QListWidget):
     @Slot(QListWidgetItem)
     def _ticked(self, entry: QListWidgetItem) -> None:
         self._session.switch(self._items[self.row(entry)], entry.checkState() == Qt.CheckState.Checked)
+
+    @Slot()
+    def _review(self) -> None:
+        if isinstance(item := self.current(), OpenLibrary):
+            self._session.needs_review.emit(item.contents, item.how)
 
     @Slot()
     def _remove(self) -> None:

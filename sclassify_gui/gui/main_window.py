@@ -31,7 +31,7 @@ class MainWindow(QMainWindow):
         self.setWindowTitle("SClassify")
         self.session = session = Session(self)
         banner = ErrorBanner(session)
-        commands = Commands(self, session, self._table_in_view, before=banner.dismiss)
+        self._commands = commands = Commands(self, session, self._table_in_view, before=banner.dismiss)
         self._merges, self._results = MergesPanel(session), ResultsPanel(session, commands.example)
         commands.add(commands.view, "find", "&Filter the tables", self._results.filter.setFocus, "Ctrl+F")
 
@@ -52,5 +52,6 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.hide()  # a kernel that is being compiled cannot be interrupted
+        self._commands.opener.shut_down()
         self.session.shut_down()
         event.accept()

@@ -9,6 +9,7 @@ from sclassify_gui.gui.table_view import TableView
 from sclassify_gui.gui.widgets import STRETCH, column, heading, holding, named, plain_label, row
 from sclassify_gui.model.table import Table
 
+ALSO = "You can also drop files here, or paste sequences."
 NOTHING = Table("")
 
 
@@ -72,7 +73,7 @@ class ResultsPanel(QTabWidget):
             )
         if len(inputs.library):
             return "Now open the queries: the proteins to classify."
-        return "Open a library of protein families and a FASTA file of queries, then press Classify."
+        return "Open a library of protein families and a FASTA file of queries, then press Classify.\n" + ALSO
 
     @Slot()
     def _refresh(self) -> None:

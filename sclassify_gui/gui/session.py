@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from sclassify_gui.analysis import Analysis, Prepared, analyse
-from sclassify_gui.formats.library import label, read_contents
-from sclassify_gui.formats.sequences import read_entries
+from sclassify_gui.formats.labelling import Labelling
+from sclassify_gui.formats.library import AS_DETECTED, Contents, label, read_contents, read_mixed
+from sclassify_gui.formats.sequences import read_entries, read_pasted
 from sclassify_gui.gui.inputs import Inputs, Item, OpenLibrary, OpenQueries, name_of
 from sclassify_gui.gui.tasks import Publish, Request, Runner
 from sclassify_gui.model.monitor import Monitor
@@ -37,7 +40,14 @@ class Results:
         )
 
 
+class Review(NamedTuple):
+    contents: Contents
+    how: Labelling
+
+
 class Session(QObject):
+    needs_review = Signal(object, object)
+    opened = Signal(object)
     inputs_changed = Signal()
     settings_changed = Signal()
     results_changed = Signal()
@@ -83,26 +93,63 @@ class Session(QObject):
 
         self._warmer.submit(Request(work, lambda _: None))
 
-    def _change_inputs(self, title: str, change: Callable[[Monitor], Inputs]) -> None:
+    def _change_inputs(self, title: str, change: Callable[[Monitor], Inputs | Review]) -> None:
         # A run that waits for these files must not go ahead without them.
-        self.runner.submit(
-            Request(lambda monitor, _: change(monitor), self._set_inputs, title, on_failure=self._forget_run)
-        )
+        self.runner.submit(Request(lambda monitor, _: change(monitor), self._receive_inputs, title, self._forget_run))
 
-    def _set_inputs(self, inputs: Inputs) -> None:
-        self.inputs = inputs
+    def _receive_inputs(self, inputs: Inputs | Review) -> None:
+        if isinstance(inputs, Review):
+            self._forget_run()
+            self.needs_review.emit(*inputs)
+            return
+        before, self.inputs = self.inputs, inputs
         self._set_results(None)
         self.inputs_changed.emit()
+        for item in inputs.items:
+            if item.enabled and item not in before.items:
+                self.opened.emit(item)
 
-    def _open(self, paths: tuple[Path, ...], read: Callable[[Monitor], Item]) -> None:
-        self._change_inputs(f"Reading {name_of(paths)}", lambda monitor: self.inputs.with_item(read(monitor)))
+    def add(self, item: Item) -> None:
+        self._change_inputs("Opening", lambda _: self.inputs.with_item(item))
 
-    def open_library(self, paths: Sequence[Path], labels: Path | None = None) -> None:
-        files = tuple(paths)
-        self._open(files, lambda monitor: OpenLibrary(files, label(read_contents(files, labels, monitor))))
+    def open_library(
+        self, paths: Sequence[Path], labels: Path | None = None, how: Labelling = AS_DETECTED, review: bool = False
+    ) -> None:
+        """The user is asked to review it on request, or if its families are unclear."""
+
+        def read(monitor: Monitor) -> Inputs | Review:
+            contents = read_contents(paths, labels, monitor)
+            if review or not (contents.default or how.field or how.pattern):
+                return Review(contents, how)
+            return self.inputs.with_item(OpenLibrary(contents, how, label(contents, how)))
+
+        self._change_inputs(f"Reading {name_of(tuple(paths))}", read)
 
     def open_queries(self, path: Path) -> None:
-        self._open((path,), lambda monitor: OpenQueries((path,), read_entries(path, monitor).proteins))
+        def read(monitor: Monitor) -> Inputs:
+            return self.inputs.with_item(OpenQueries((path,), read_entries(path, monitor).proteins))
+
+        self._change_inputs(f"Reading {path.name}", read)
+
+    def open_unknown(self, paths: Sequence[Path], as_library: bool) -> None:
+        """Files with families, or with a label table among them, are offered as a library; others are queries."""
+
+        def read(monitor: Monitor) -> Inputs | Review:
+            contents = read_mixed(paths, monitor)
+            if as_library or contents.table or any(entries.default for entries in contents.entries):
+                return Review(contents, AS_DETECTED)
+            items = (OpenQueries((entries.path,), entries.proteins) for entries in contents.entries)
+            return reduce(Inputs.with_item, items, self.inputs)
+
+        self._change_inputs(f"Reading {name_of(tuple(paths))}", read)
+
+    def paste_queries(self, text: str) -> None:
+        def read(monitor: Monitor) -> Inputs:
+            taken = {item.paths for item in self.inputs.items}
+            name = next(name for name in map("Pasted text {}".format, count(1)) if (Path(name),) not in taken)
+            return self.inputs.with_item(OpenQueries((Path(name),), read_pasted(text, name, monitor)))
+
+        self._change_inputs("Reading the pasted text", read)
 
     def switch(self, item: Item, enabled: bool) -> None:
         self._change_inputs("Updating", lambda _: self.inputs.with_item(replace(item, enabled=enabled)))
@@ -112,7 +159,7 @@ class Session(QObject):
 
     def run_example(self) -> None:
         self.cancel()
-        self._set_inputs(Inputs())
+        self._receive_inputs(Inputs())
         self.change_settings(hits=None)
         self.open_library([resource("example/enzymes.fasta")])
         self.open_queries(resource("example/queries.fasta"))

@@ -34,14 +34,14 @@ class TableView(QTableView):
         header.setSortIndicatorClearable(True)
         self.setSortingEnabled(True)
 
-    def show_table(self, table: Table) -> None:
+    def show_table(self, table: Table, refit: bool = False) -> None:
         """The scroll position and the column widths stay, so that a cutoff can be tuned by eye."""
         if table is self.rows.table:
             return
         was_empty, position = not len(self.rows.table), self.verticalScrollBar().value()
         self.rows.set_table(table)
         self.verticalScrollBar().setValue(position)
-        if was_empty:
+        if was_empty or refit:
             self._fit_columns(table)
 
     def stretch_column(self, number: int) -> None:

@@ -1,7 +1,13 @@
 import pytest
 from driver import Driver
+from PySide6.QtCore import QSettings
 
 from sclassify_gui.gui.app import open_window
+
+
+@pytest.fixture(autouse=True)
+def own_preferences(tmp_path):
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "preferences"))
 
 
 @pytest.fixture

@@ -32,6 +32,8 @@ def test_the_whole_job_by_point_and_click(start, world, tmp_path, monkeypatch):
     for action, path in (("open_library", world.library), ("open_queries", world.queries)):
         monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_, path=path: ([str(path)], ""))
         driver.trigger(action)
+        if action == "open_library":
+            driver.press("open")
     assert driver.column("families", "size") == ["8"] * 8
     driver.trigger("classify")
     world.check(*(driver.column("assignments", name) for name in ("query", "status", "family")))

@@ -1,0 +1,113 @@
+"""Getting files in: file dialogs, the import dialog, dropping and pasting."""
+
+from collections import deque
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, Slot
+from PySide6.QtGui import QDropEvent, QFontDatabase
+from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QPlainTextEdit, QWidget
+
+from sclassify_gui.formats.labelling import Labelling
+from sclassify_gui.formats.library import Contents
+from sclassify_gui.gui.ask import Asker
+from sclassify_gui.gui.import_dialog import AS_QUERIES, ImportDialog
+from sclassify_gui.gui.inputs import OpenQueries
+from sclassify_gui.gui.session import Session
+from sclassify_gui.gui.widgets import column, named, plain_label
+
+
+class Opener(QObject):
+    def __init__(self, window: QWidget, session: Session, ask: Asker) -> None:
+        super().__init__(window)
+        self._window, self._session, self._ask = window, session, ask
+        self._waiting: deque[tuple[Contents, Labelling]] = deque()
+        self._dialog: ImportDialog | None = None
+        session.needs_review.connect(self.review)
+        window.setAcceptDrops(True)
+        window.installEventFilter(self)
+
+    def library(self) -> None:
+        if paths := self._ask.files("Open library"):
+            self._session.open_library(paths, review=True)
+
+    def library_folder(self) -> None:
+        if paths := self._ask.folder("Open a folder with one file per family"):
+            self._session.open_library(paths, review=True)
+
+    def queries(self) -> None:
+        for path in self._ask.files("Open queries"):
+            self._session.open_queries(path)
+
+    def hit_table(self, wanted: bool) -> None:
+        paths = self._ask.file("Use a BLAST, SSEARCH, DIAMOND or MMseqs2 table") if wanted else []
+        self._session.change_settings(hits=paths[0] if paths else None)
+
+    @Slot(object, object)
+    def review(self, contents: Contents, how: Labelling) -> None:
+        self._waiting.append((contents, how))
+        self._review_next()
+
+    def _review_next(self) -> None:
+        if self._waiting and not self._dialog:
+            self._dialog = ImportDialog(self._window, *self._waiting.popleft())
+            self._dialog.finished.connect(self._reviewed)
+            self._dialog.open()
+
+    @Slot(int)
+    def _reviewed(self, result: int) -> None:
+        dialog, self._dialog = self._dialog, None
+        assert dialog is not None
+        if result == QDialog.DialogCode.Accepted and dialog.item:
+            self._session.add(dialog.item)
+        elif result == AS_QUERIES:
+            for entries in dialog.contents.entries:
+                self._session.add(OpenQueries((entries.path,), entries.proteins))
+        self._review_next()
+
+    def shut_down(self) -> None:
+        self._waiting.clear()
+        if self._dialog:
+            self._dialog.reject()
+
+    def paste(self) -> None:
+        self._take(QApplication.clipboard().mimeData(), "")
+
+    def type_in(self) -> None:
+        dialog = named(QDialog(self._window), "type_in")
+        dialog.setWindowTitle("Enter sequences")
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        editor = QPlainTextEdit()
+        editor.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+        buttons.accepted.connect(dialog.accept)
+        buttons.rejected.connect(dialog.reject)
+        dialog.accepted.connect(lambda: self._session.paste_queries(editor.toPlainText()))
+        layout = column(
+            plain_label("Paste queries: FASTA, or sequences with a blank line between them."), editor, buttons
+        )
+        layout.setContentsMargins(12, 12, 12, 12)
+        dialog.setLayout(layout)
+        dialog.resize(680, 380)
+        dialog.open()
+
+    def _take(self, data: QMimeData | None, target: str) -> None:
+        paths = [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()] if data else []
+        if not paths:
+            self._session.paste_queries(data.text() if data else "")
+        elif target == "queries":
+            for path in paths:
+                self._session.open_queries(path)
+        else:
+            self._session.open_unknown(paths, as_library=target in ("libraries", "families"))
+
+    def eventFilter(self, _: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QDropEvent) or not (event.mimeData().hasUrls() or event.mimeData().hasText()):
+            return False
+        # Never a move: the file manager would delete the original.
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        if event.type() == QEvent.Type.Drop:
+            under = self._window.childAt(event.position().toPoint())
+            view = under.parentWidget() if under else None  # the pointer is over a view's viewport
+            self._take(event.mimeData(), view.objectName() if view else "")
+        return True

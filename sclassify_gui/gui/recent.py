@@ -1,0 +1,64 @@
+"""The menu of files opened lately."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QSettings, Slot
+from PySide6.QtWidgets import QMenu, QWidget
+
+from sclassify_gui.formats.labelling import Labelling
+from sclassify_gui.gui.inputs import Item, OpenLibrary, name_of
+from sclassify_gui.gui.session import Session
+
+MOST_RECENT = 12
+
+
+def preferences() -> QSettings:
+    return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "SClassify", "SClassify")
+
+
+def _entries() -> list[dict[str, Any]]:
+    try:
+        return list(json.loads(str(preferences().value("recent", "[]"))))
+    except (ValueError, TypeError):
+        return []
+
+
+class RecentMenu(QMenu):
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        super().__init__("Open &recent", parent)
+        self.setObjectName("recent")
+        self._session = session
+        session.opened.connect(self._remember)
+        self.aboutToShow.connect(self._fill)
+        self._fill()
+
+    @Slot(object)
+    def _remember(self, item: Item) -> None:
+        if not all(path.exists() for path in item.paths):  # pasted text has no file
+            return
+        entry: dict[str, Any] = {"kind": "Queries", "paths": [str(path.absolute()) for path in item.paths]}
+        if isinstance(item, OpenLibrary):
+            table = item.contents.table
+            entry |= {"kind": "Library", "labels": table and str(table.path.absolute()), "how": asdict(item.how)}
+        others = [old for old in _entries() if (old["kind"], old["paths"]) != (entry["kind"], entry["paths"])]
+        preferences().setValue("recent", json.dumps([entry, *others][:MOST_RECENT]))
+        self._fill()
+
+    @Slot()
+    def _fill(self) -> None:
+        self.clear()
+        for entry in _entries():
+            paths = tuple(map(Path, entry["paths"]))
+            action = self.addAction(f"{entry['kind']}: {name_of(paths)}  ({paths[0].parent})".replace("&", "&&"))
+            action.triggered.connect(lambda _=False, entry=entry: self._open(entry))
+        self.menuAction().setEnabled(not self.isEmpty())
+
+    def _open(self, entry: dict[str, Any]) -> None:
+        paths = list(map(Path, entry["paths"]))
+        if entry["kind"] == "Library":
+            self._session.open_library(paths, entry["labels"] and Path(entry["labels"]), Labelling(**entry["how"]))
+        else:
+            self._session.open_queries(paths[0])
