@@ -5,11 +5,12 @@ files -> Library, Proteins -> Evidence -> Classification, and Library -> Curves 
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
+from sclassify_gui.classify.curation import curated, excluded
 from sclassify_gui.classify.rules import Batch, classify
 from sclassify_gui.evaluate import cutoff as auto
 from sclassify_gui.evaluate.curves import CrossValidation
@@ -19,18 +20,13 @@ from sclassify_gui.evidence import Evidence, Imported, Searched
 from sclassify_gui.model.choices import Method
 from sclassify_gui.model.classification import Classification
 from sclassify_gui.model.curves import Curves
+from sclassify_gui.model.edits import Edits
 from sclassify_gui.model.hits import Hits
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import InputError, Problem
 from sclassify_gui.model.proteins import Library, Proteins, Source
 from sclassify_gui.model.settings import Settings, parse_cutoff
-
-
-class SelfSearch(NamedTuple):
-    """Tested library proteins against the whole library."""
-
-    tested: np.ndarray
-    hits: Hits
+from sclassify_gui.search.known import Earlier, SelfSearch
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,22 +42,50 @@ class Prepared:
     problems: tuple[Problem, ...]
     self_search: SelfSearch | None = None
     curves: Curves | None = None
+    stored_choice: auto.Choice | None = None  # what auto chose when the project was saved
+    # The latest automatic result, so that an edit needs no new merging.
+    _latest: list[tuple[tuple[float, bytes], Classification]] = field(default_factory=list, init=False, repr=False)
 
-    def at(self, cutoff: str | float | None) -> "Analysis":
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        return (*self.library.proteins.sources, *self.queries.sources, *self.evidence.sources)
+
+    def with_curves(self, found: SelfSearch | None, curves: Curves | None) -> "Prepared":
+        suggestion = auto.from_curves(self.library, curves) if curves else self.suggestion
+        return replace(self, self_search=found, curves=curves, suggestion=suggestion)
+
+    def _automatic(self, cutoff: float, edits: Edits = (), remember: bool = True) -> Classification:
+        left_out, batch, library = excluded(self.queries, edits), self.batch, self.library
+        key = cutoff, np.flatnonzero(left_out).tobytes()
+        for known, result in self._latest[:]:
+            if known == key:
+                return result
+        if left_out.any():
+            rows = batch.graph.rows[~left_out[batch.graph.rows]]
+            batch = Batch.of(self.evidence.hits, rows, len(library), library.family_of, library.sizes)
+        result = classify(batch, library, self.settings.method, cutoff)
+        if remember:
+            self._latest[:] = [(key, result)]
+        return result
+
+    def classified(self, cutoff: float, edits: Edits) -> Classification:
+        return curated(self._automatic(cutoff, edits, remember=False), self.queries, edits)
+
+    def _doubt(self, result: Classification) -> auto.Doubt:
+        return auto.doubt_in(result, self.library, self.evidence.hits, self.settings.method)
+
+    @cached_property
+    def auto_choice(self) -> auto.Choice:
+        return self.stored_choice or auto.tightened(self.suggestion, lambda at: self._doubt(self._automatic(at)))
+
+    def at(self, cutoff: str | float | None, edits: Edits = ()) -> "Analysis":
         """Classify with no new search."""
-        latest: dict[float, tuple[Classification, auto.Doubt]] = {}
-
-        def doubt_at(evalue: float) -> auto.Doubt:
-            if evalue not in latest:
-                result = classify(self.batch, self.library, self.settings.method, evalue)
-                latest.clear()
-                latest[evalue] = result, auto.doubt_in(result, self.library, self.evidence.hits, self.settings.method)
-            return latest[evalue][1]
-
         given = parse_cutoff(cutoff)
-        choice = auto.tightened(self.suggestion, doubt_at) if given is None else auto.Choice(given, "")
-        doubt_at(choice.cutoff)
-        return Analysis(self, given is None, choice.reason, *latest[choice.cutoff])
+        choice = self.auto_choice if given is None else auto.Choice(given, "")
+        result = self._automatic(choice.cutoff, edits)
+        return Analysis(
+            self, given is None, choice.reason, curated(result, self.queries, edits), self._doubt(result), edits
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,21 +95,20 @@ class Analysis:
     reason: str  # why auto chose this cutoff
     result: Classification
     doubt: auto.Doubt
+    edits: Edits
 
     @property
     def cutoff(self) -> float:
         return self.result.cutoff
 
     def at(self, cutoff: str | float | None) -> "Analysis":
-        return self.job.at(cutoff)
+        return self.job.at(cutoff, self.edits)
 
 
-def _source(
-    library: Library, queries: Proteins, settings: Settings, only_to_library: bool, monitor: Monitor
-) -> Searched | Imported:
-    if settings.hits is None:
-        return Searched(library, queries, monitor)
-    return Imported(settings.hits, library, queries, only_to_library, monitor)
+def _searched_before(job: Prepared | None) -> Earlier | None:
+    if job is None or job.settings.hits:
+        return None
+    return Earlier(job.library.proteins, job.queries, job.evidence.hits, job.evidence.has_query_pairs, job.self_search)
 
 
 def _curves(library: Library, found: SelfSearch, settings: Settings, monitor: Monitor) -> Curves:
@@ -102,6 +125,13 @@ def _shared_ids(library: Library, queries: Proteins) -> list[Problem]:
     return [queries.problem(index, cause) for index, id_ in enumerate(queries.ids) if id_ in shared]
 
 
+def prepare(library: Library, queries: Proteins, settings: Settings, evidence: Evidence) -> Prepared:
+    order = queries.content_order(settings.seed)
+    batch = Batch.of(evidence.hits, order, len(library), library.family_of, library.sizes)
+    problems = (*library.proteins.problems, *queries.problems, *_shared_ids(library, queries), *evidence.problems)
+    return Prepared(library, queries, settings, evidence, batch, auto.without_curves(library), problems)
+
+
 def analyse(
     library: Library,
     queries: Proteins,
@@ -109,32 +139,25 @@ def analyse(
     monitor: Monitor,
     want_curves: bool = False,
     earlier: Prepared | None = None,
-    on_provisional: Callable[[Analysis], None] | None = None,
-) -> Analysis:
-    """Whatever `earlier` searched is not searched again. `on_provisional` hears of results ahead of the curves."""
+    on_provisional: Callable[[Prepared], None] | None = None,
+) -> Prepared:
+    """Pairs that `earlier` searched are not searched again. `on_provisional` hears of the job ahead of its curves."""
     if not len(queries):
         raise InputError("There are no queries to classify.")
     need_curves = settings.cutoff is None and auto.can_tell(library)
-    source = _source(library, queries, settings, settings.method == "single" and not need_curves, monitor)
-    if earlier and (earlier.library is not library or earlier.settings.hits or settings.hits):
-        earlier = None
-    evidence = source.for_queries(settings.method, earlier.evidence if earlier and earlier.queries is queries else None)
-    batch = Batch.of(
-        evidence.hits, queries.content_order(settings.seed), len(library), library.family_of, library.sizes
-    )
-    problems = (*library.proteins.problems, *queries.problems, *_shared_ids(library, queries), *evidence.problems)
-    job = Prepared(library, queries, settings, evidence, batch, auto.without_curves(library), problems)
-
-    if need_curves or (want_curves and source.has_library_pairs()):
-        found = earlier.self_search if earlier and earlier.settings.seed == settings.seed else None
-        if found is None:
-            if on_provisional:
-                on_provisional(job.at(settings.cutoff))
-            tested = tested_proteins(library, QUICK_SAMPLE, settings.seed)
-            found = SelfSearch(tested, source.for_library(tested, settings.method))
-        curves = _curves(library, found, settings, monitor)
-        job = replace(job, self_search=found, curves=curves, suggestion=auto.from_curves(library, curves))
-    return job.at(settings.cutoff)
+    source: Searched | Imported
+    if settings.hits:
+        source = Imported(settings.hits, library, queries, settings.method == "single" and not need_curves, monitor)
+    else:
+        source = Searched(library, queries, monitor, _searched_before(earlier))
+    job = prepare(library, queries, settings, source.for_queries(settings.method))
+    if not (need_curves or (want_curves and source.has_library_pairs())):
+        return job
+    if on_provisional:
+        on_provisional(job)
+    tested = tested_proteins(library, QUICK_SAMPLE, settings.seed)
+    found = SelfSearch(tested, source.for_library(tested, settings.method))
+    return job.with_curves(found, _curves(library, found, settings, monitor))
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +175,10 @@ def evaluate(
 ) -> Evaluation:
     if len(library) < 2:
         raise InputError("A library needs at least two proteins to be evaluated.")
-    source = _source(library, Proteins.empty(), settings, False, monitor)
+    none = Proteins.empty()
+    source = (
+        Imported(settings.hits, library, none, False, monitor) if settings.hits else Searched(library, none, monitor)
+    )
     tested, found, curves = tested_proteins(library, sample, settings.seed), None, {}
     for method in methods:
         if found is None or settings.hits:

@@ -1,23 +1,24 @@
 """SClassify for scripts. docs/api.md has examples."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 
 from sclassify_gui import analysis as workflow
+from sclassify_gui import project
 from sclassify_gui.analysis import Analysis, Evaluation, Search
 from sclassify_gui.evaluate.sample import FULL_SAMPLE
 from sclassify_gui.formats.labelling import Labelling
 from sclassify_gui.formats.library import join_libraries, label, read_contents
 from sclassify_gui.formats.queries import join_queries
 from sclassify_gui.formats.sequences import read_entries
-from sclassify_gui.model.choices import Method, Rule
+from sclassify_gui.model.choices import EXPORTS, Export, Method, Rule
 from sclassify_gui.model.hits import LOOSEST_CUTOFF
 from sclassify_gui.model.monitor import Cancelled, Monitor
 from sclassify_gui.model.problems import InputError
 from sclassify_gui.model.proteins import Library, Proteins
 from sclassify_gui.model.settings import Settings, parse_cutoff
-from sclassify_gui.report import files, tables
+from sclassify_gui.report import exports, files, tables
 
 __all__ = [
     "Cancelled",
@@ -25,8 +26,11 @@ __all__ = [
     "Monitor",
     "classify",
     "evaluate",
+    "export",
+    "open_project",
     "read_library",
     "read_proteins",
+    "save_project",
     "search",
     "tables",
     "write",
@@ -96,7 +100,9 @@ def classify(
     """Assign queries to known families and build new ones. `Analysis.at` tries another cutoff."""
     settings = Settings(method, rule, parse_cutoff(cutoff), _optional(hits), seed, max_identity)
     monitor = monitor or Monitor()
-    return workflow.analyse(_library(library, monitor), _proteins(queries, monitor), settings, monitor, curves)
+    return workflow.analyse(_library(library, monitor), _proteins(queries, monitor), settings, monitor, curves).at(
+        settings.cutoff
+    )
 
 
 def evaluate(
@@ -136,3 +142,23 @@ def write(result: Analysis | Evaluation | Search, out: File) -> None:
         files.write_evaluation(result, Path(out))
     else:
         files.write_search(result, Path(out))
+
+
+def save_project(analysis: Analysis, path: File) -> None:
+    """For the window, or for `open_project`."""
+    files.spare_inputs([Path(path)], analysis.job.sources)
+    project.save_project(project.Project.of(analysis), Path(path))
+
+
+def open_project(path: File) -> Analysis:
+    """With its cutoff and its edits."""
+    if (analysis := project.open_project(Path(path)).analysis()) is None:
+        raise InputError.at(path, "The project has no results yet. Open it in the window and press Classify.")
+    return analysis
+
+
+def export(analysis: Analysis, out: File, only: Collection[Export] = (), monitor: Monitor | None = None) -> list[str]:
+    """Every kind of export, or only some. Returns a sentence for each thing that had to be left out."""
+    if unknown := set(only) - set(EXPORTS):
+        raise InputError(f'"{unknown.pop()}" is not an export. Choose from {", ".join(EXPORTS)}.')
+    return exports.export(analysis, Path(out), only or EXPORTS, monitor or Monitor())

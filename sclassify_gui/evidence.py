@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,10 @@ from sclassify_gui.model.problems import InputError, Problem, counted
 from sclassify_gui.model.proteins import Library, Proteins, Source
 from sclassify_gui.search.exact import ExactSearch
 from sclassify_gui.search.gather import both_ways, gather
+from sclassify_gui.search.known import Earlier, KnownPairs
+from sclassify_gui.search.tiles import Tile
 
+Block = tuple[np.ndarray, np.ndarray, int]  # two sets of proteins, or one twice, and the search space
 USUAL_CAP_STEP = 25  # DIAMOND keeps 25 hits a query, MMseqs2 300, BLAST 250 or 500
 
 
@@ -46,36 +50,44 @@ class Searched:
     problems: tuple[Problem, ...] = ()
     sources: tuple[Source, ...] = ()
 
-    def __init__(self, library: Library, queries: Proteins, monitor: Monitor) -> None:
+    def __init__(self, library: Library, queries: Proteins, monitor: Monitor, earlier: Earlier | None = None) -> None:
         self._library, self._queries, self._monitor = library, queries, monitor
+        self._known = KnownPairs(earlier, library.proteins, queries)
 
     @cached_property
     def _search(self) -> ExactSearch:
         self._monitor.report("Getting ready", 0)
         return ExactSearch([self._library.proteins, self._queries], self._monitor)
 
-    def for_queries(self, method: Method, earlier: Evidence | None = None, loosest: float = LOOSEST_CUTOFF) -> Evidence:
-        """Only the pairs that `earlier` lacks are searched."""
-        with_query_pairs = method != "single"
-        if earlier and (earlier.has_query_pairs or not with_query_pairs):
-            return earlier
-        search, first, lengths = self._search, len(self._library), self._queries.lengths
+    def _pairs(self, stage: str, blocks: list[Block], loosest: float = LOOSEST_CUTOFF) -> list[Pairs]:
+        """Both ways round. Only what the earlier job lacks is aligned."""
+        search, role, work, reused = self._search, self._known.role, list[tuple[Tile, int]](), list[Pairs]()
+        for ones, others, space in blocks:
+            covered = self._known.covered(space, between_queries=space > len(self._library))
+            reused += self._known.pairs(ones, others, covered, space)
+            for one, other in product(np.unique(role[ones]), np.unique(role[others])):
+                left, right = ones[role[ones] == one], others[role[others] == other]
+                if not covered[one, other] and (ones is not others or one <= other):
+                    tiles = search.among(left) if ones is others and one == other else search.between(left, right)
+                    work += [(tile, space) for tile in tiles]
+        return both_ways(reused + search.run(stage, work, loosest))
+
+    def for_queries(self, method: Method, loosest: float = LOOSEST_CUTOFF) -> Evidence:
+        first, lengths = len(self._library), self._queries.lengths
         queries = first + np.arange(len(lengths))
-        work = [] if earlier else [(tile, first) for tile in search.between(queries, np.arange(first))]
-        if with_query_pairs:
-            work += [(tile, first + int(np.count_nonzero(lengths))) for tile in search.among(queries)]
-        parts = both_ways(search.run("Searching", work, loosest))
-        hits = gather([*parts, earlier.hits.pairs(first)] if earlier else parts, first, len(queries))
-        return Evidence(self._library, hits, with_query_pairs, 2 * search.chance.lengths[first:] < lengths)
+        blocks = [(queries, np.arange(first), first)] if first else []
+        if method != "single":
+            blocks.append((queries, queries, first + int(np.count_nonzero(lengths))))
+        hits = gather(self._pairs("Searching", blocks, loosest), first, len(queries))
+        return Evidence(self._library, hits, method != "single", 2 * self._search.chance.lengths[first:] < lengths)
 
     def has_library_pairs(self) -> bool:
         return len(self._library) > 1
 
     def for_library(self, tested: np.ndarray, method: Method) -> Hits:
-        search, size = self._search, len(self._library)
-        tiles = search.among(tested) + search.between(tested, np.setdiff1d(np.arange(size), tested))
+        size = len(self._library)
         is_tested = np.isin(np.arange(size), tested)
-        parts = both_ways(search.run("Testing the library", [(tile, size) for tile in tiles]))
+        parts = self._pairs("Testing the library", [(tested, tested, size), (tested, np.flatnonzero(~is_tested), size)])
         return gather([part.where(is_tested[part.rows]) for part in parts], 0, size)
 
 
@@ -106,7 +118,7 @@ class Imported:
             causes.append(f"{full:,} proteins have exactly {most} hits, so the search was probably capped there.")
         return [Problem(str(self._path), 0, "", cause) for cause in causes]
 
-    def for_queries(self, method: Method, earlier: Evidence | None = None) -> Evidence:
+    def for_queries(self, method: Method) -> Evidence:
         first, rows = len(self._library), len(self._queries)
         if first:
             self._require(self._from_query != self._to_query, "queries against the library", "")

@@ -1,17 +1,16 @@
 """Works the window as a user would, through its object names."""
 
-from PySide6.QtCore import QObject, Qt, QThread
-from PySide6.QtWidgets import QLabel
+from PySide6.QtCore import QItemSelection, QObject, Qt, QThread
+from PySide6.QtWidgets import QLabel, QMessageBox
 
 from sclassify_gui.gui.tasks import Runner
 
-PATIENCE_MS = 60_000  # the first run compiles the kernels
+PATIENCE_MS = 120_000  # the first run compiles the kernels
 
 
 class Driver:
     def __init__(self, qtbot, window):
         self.qtbot, self.window, self.session = qtbot, window, window.session
-        qtbot.addWidget(window)
 
     def __getitem__(self, name):
         return self.window.findChild(QObject, name)
@@ -28,6 +27,28 @@ class Driver:
         self[name].click()
         self.qtbot.wait(1)  # a closed dialog is deleted
         return self.wait()
+
+    def answer(self, button):
+        self.window.findChildren(QMessageBox)[-1].button(button).click()
+        self.qtbot.wait(1)
+        return self
+
+    def select(self, view, heading, *cells):
+        values, model = self.column(view, heading), self[view].selectionModel()
+        chosen = QItemSelection()
+        for cell in cells:
+            chosen.select(*[self[view].model().index(values.index(cell), 0)] * 2)
+        model.select(chosen, model.SelectionFlag.ClearAndSelect | model.SelectionFlag.Rows)
+        return self.wait()
+
+    def inspect(self, title):
+        tabs = self["inspector"]
+        tabs.setCurrentIndex([tabs.tabText(number) for number in range(tabs.count())].index(title))
+        return self.wait()
+
+    def marked(self, view, heading):
+        model, cells = self[view].model(), self.column(view, heading)
+        return [cell for row, cell in enumerate(cells) if model.index(row, 0).data(Qt.ItemDataRole.BackgroundRole)]
 
     def trigger(self, name):
         self[name].trigger()
@@ -49,4 +70,7 @@ class Driver:
 
     def close(self):
         self.window.close()
+        if self.window.isVisible():
+            self.answer(QMessageBox.StandardButton.Discard)
+        assert not self.window.isVisible()
         assert not any(thread.isRunning() for thread in self.window.findChildren(QThread))

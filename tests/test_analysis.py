@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from support import protein, proteins, relative
 
 from sclassify_gui import api
 from sclassify_gui.analysis import analyse
+from sclassify_gui.inputs import Inputs, OpenQueries
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.proteins import Library
 from sclassify_gui.model.settings import Settings, parse_cutoff
@@ -69,22 +72,57 @@ def test_auto_does_not_let_a_two_domain_protein_chain_strangers_in(world):
     assert families(analysis)["bridge"] == "fam0"
 
 
-def test_provisional_results_come_first_and_nothing_is_searched_twice(world, monkeypatch):
-    events, run = [], ExactSearch.run
-    monkeypatch.setattr(ExactSearch, "run", lambda self, stage, *rest: events.append(stage) or run(self, stage, *rest))
+@pytest.fixture
+def aligned(monkeypatch):
+    """The number of pairs aligned, search by search."""
+    counts, run = [], ExactSearch.run
+
+    def counting(self, stage, work, *rest):
+        counts.append(sum(np.clip(t.lead + np.arange(len(t.streamed)), 0, len(t.in_lanes)).sum() for t, _ in work))
+        return run(self, stage, work, *rest)
+
+    monkeypatch.setattr(ExactSearch, "run", counting)
+    return counts
+
+
+def test_provisional_results_come_first_and_nothing_is_searched_twice(world, aligned):
     library, queries = api.read_library(world.library), api.read_proteins(world.queries)
 
     def go(method, earlier=None):
-        return analyse(
-            library, queries, Settings(method), Monitor(), True, earlier, lambda early: events.append("early")
-        )
+        return analyse(library, queries, Settings(method), Monitor(), True, earlier, lambda _: aligned.append("early"))
 
     single = go("single")
-    assert events == ["Searching", "early", "Testing the library"]
-    grown = go("set", single.job)
-    assert events[3:] == ["Searching"]
-    assert families(go("single", grown.job)) == families(single) and len(events) == 4
-    assert families(grown) == families(go("set"))
+    grown = go("set", single)
+    assert families(go("single", grown).at(1)) == families(single.at(1))
+    assert aligned == [27 * 64, "early", 64 * 63 // 2, 27 * 26 // 2, "early", 0, 0, "early", 0]
+    assert families(grown.at(1)) == families(go("set").at(1))
+
+
+def test_a_grown_library_searches_only_new_pairs_and_gets_the_same_hits(world, aligned):
+    inputs = Inputs.of(api.read_library(world.library), proteins(world.asked[:19] + world.asked[24:]))
+    first = analyse(inputs.library, inputs.queries, Settings(), Monitor()).at(None)
+    inputs = inputs.grown(first.result, np.array([8])).with_items(
+        OpenQueries((Path("2"),), proteins(world.asked[19:24]))
+    )
+    assert [len(item.library if hasattr(item, "library") else item.proteins) for item in inputs.items] == [
+        64,
+        3,
+        16,
+        3,
+        5,
+    ]
+    aligned.clear()
+    second, fresh = (
+        analyse(inputs.library, inputs.queries, Settings(), Monitor(), earlier=e) for e in (first.job, None)
+    )
+    assert aligned[:2] == [5 * 67 + 5 * 19 + 5 * 4 // 2, 0]
+    assert list(second.at(None).result.labels[-5:]) == ["new_1", *["new_2"] * 4]
+
+    def strong(hits):
+        return {(r, t): pytest.approx(s, abs=1e-4) for r, t, s, _ in zip(*hits.pairs(), strict=True) if s > 0}
+
+    assert strong(second.evidence.hits) == {pair: s.expected for pair, s in strong(fresh.evidence.hits).items()}
+    assert strong(second.self_search.hits) == {pair: s.expected for pair, s in strong(fresh.self_search.hits).items()}
 
 
 def test_a_query_of_repeats_says_why_it_is_alone(world):

@@ -10,7 +10,7 @@ from sclassify_gui.classify.merging import merge_best_first
 from sclassify_gui.classify.placing import place_in_turn
 from sclassify_gui.jit import kernel
 from sclassify_gui.model.choices import Method
-from sclassify_gui.model.classification import NO_FAMILY, Classification, Status, Steps
+from sclassify_gui.model.classification import NO_FAMILY, Classification, Steps, statuses
 from sclassify_gui.model.hits import Hits, threshold_for
 from sclassify_gui.model.proteins import Library, texts
 
@@ -101,12 +101,11 @@ def classify(batch: Batch, library: Library, method: Method, cutoff: float) -> C
 
     family_of, scores = np.full(records, NO_FAMILY), np.full(records, np.nan)
     family_of[rows], scores[rows] = family_of_group[homes], placed_by
-    status = np.full(records, Status.skipped, np.int8)
-    status[rows] = Status.unassigned
-    status[family_of != NO_FAMILY] = Status.known
-    status[family_of >= known] = Status.new
+    skipped = np.ones(records, bool)
+    skipped[rows] = False
+    status = statuses(family_of, known, skipped)
 
     in_input_order = np.concatenate([rows, records + np.arange(known)])
     steps = steps._replace(joined=in_input_order[steps.joined], into=in_input_order[steps.into])
     families = np.concatenate([library.families, _new_names(len(founders), library)])
-    return Classification(cutoff, families, known, family_of, status, scores, steps)
+    return Classification(cutoff, families, known, family_of, status, scores, steps, np.full(records, "", object))

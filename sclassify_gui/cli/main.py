@@ -8,7 +8,7 @@ import click
 from sclassify_gui import __version__
 from sclassify_gui.cli import options
 from sclassify_gui.cli.terminal import job, say, warn_of
-from sclassify_gui.model.choices import METHOD_HELP, METHODS, Method
+from sclassify_gui.model.choices import EXPORTS, METHOD_HELP, METHODS, Export, Method
 
 LIBRARY_HELP = "Files or folders of proteins in known families."
 QUERIES_HELP = "Files or folders of proteins."
@@ -32,6 +32,7 @@ def main() -> None:
 )
 @options.rule
 @click.option("--cutoff", default="auto", metavar="E", help="An e-value, auto, domains (0.1) or full-length (1e-30).")
+@click.option("--project", type=options.PATH, metavar="FILE", help="Also save a project that the window opens.")
 @click.option("--curves", is_flag=True, help="Draw the curves even when the cutoff is given.")
 @options.labelling
 @options.hits
@@ -44,6 +45,7 @@ def classify(
     library: tuple[Path, ...],
     queries: tuple[Path, ...],
     out: Path,
+    project: Path | None,
     labelling: dict[str, Any],
     threads: int | None,
     **how: Any,
@@ -51,13 +53,16 @@ def classify(
     """Assign queries to families."""
     with job(threads) as monitor:
         from sclassify_gui import api
-        from sclassify_gui.formats.tsv import check_writable
+        from sclassify_gui.formats.output import check_writable
         from sclassify_gui.report import sentences
 
-        check_writable(out)
+        for folder in (out, project.parent) if project else (out,):
+            check_writable(folder)
         families = api.read_library(library, monitor=monitor, **labelling)
         analysis = api.classify(families, queries, monitor=monitor, **how)
         api.write(analysis, out)
+        if project:
+            api.save_project(analysis, project)
     warn_of(analysis.job.problems, str(out / "problems.tsv"))
     say(f"Cutoff {analysis.cutoff:g}. {analysis.reason}".rstrip())
     if curves := analysis.job.curves:
@@ -91,7 +96,7 @@ def evaluate(
     """Measure accuracy and mis-classification on a library, at every cutoff."""
     with job(threads) as monitor:
         from sclassify_gui import api
-        from sclassify_gui.formats.tsv import check_writable
+        from sclassify_gui.formats.output import check_writable
         from sclassify_gui.report import sentences
 
         check_writable(out)
@@ -116,9 +121,25 @@ def search(library: tuple[Path, ...], queries: tuple[Path, ...], out: Path, cuto
     """List the queries' hits in the library."""
     with job(threads) as monitor:
         from sclassify_gui import api
-        from sclassify_gui.formats.tsv import check_writable
+        from sclassify_gui.formats.output import check_writable
 
         check_writable(out.parent)
         found = api.search(library, queries, cutoff=cutoff, monitor=monitor)
         api.write(found, out)
     warn_of((*found.library.problems, *found.queries.problems))
+
+
+@main.command()
+@click.argument("project", type=options.PATH)
+@options.out_folder
+@click.option("--only", type=click.Choice(list(EXPORTS)), multiple=True, help="May be repeated.  [default: all]")
+@options.threads
+def export(project: Path, out: Path, only: tuple[Export, ...], threads: int | None) -> None:
+    """Write a project's tables, sequences, alignments, profiles, trees, network, library and report."""
+    with job(threads) as monitor:
+        from sclassify_gui import api
+        from sclassify_gui.formats.output import check_writable
+
+        check_writable(out)
+        for left_out in api.export(api.open_project(project), out, only, monitor):
+            say(f"Warning: {left_out}")

@@ -5,7 +5,7 @@ import numpy as np
 from sclassify_gui.model.hits import Hits
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.proteins import Library
-from sclassify_gui.search.identity import identities
+from sclassify_gui.search.pairwise import identities
 
 NEAR_COPY = 0.9
 REDUNDANT_SHARE = 0.3

@@ -1,15 +1,18 @@
 """FASTA, aligned FASTA and A2M/A3M. Read here, not by Biopython, because messages need line numbers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import TextIO
 
 from sclassify_gui.formats.records import Records
 from sclassify_gui.formats.text import Block
 from sclassify_gui.model.problems import InputError, Problem
+from sclassify_gui.model.proteins import Proteins
 
 _COMMENT_MARKS = (";", "#", "!", "//")
 _COMMENT = re.compile(r"^[ \t]*(?:[;#!]|//).*|[ \t][;#].*", re.MULTILINE)
 _FIRST_HEADER = re.compile(r"^[^\S\n]*>", re.MULTILINE)
+LINE_WIDTH = 60
 LONGEST_RECORD = 10_000_000
 
 
@@ -60,3 +63,10 @@ def read_fasta(blocks: Iterator[Block], at: int, records: Records) -> None:
         else:
             _add(text, at, body_start, end, line, records)
             return
+
+
+def write_fasta(headers: Iterable[str], proteins: Proteins, file: TextIO) -> None:
+    for index, header in enumerate(headers):
+        sequence = proteins.sequence(index)
+        file.write(f">{' '.join(header.split())}\n")
+        file.writelines(sequence[at : at + LINE_WIDTH] + "\n" for at in range(0, len(sequence), LINE_WIDTH))

@@ -180,5 +180,5 @@ def join_libraries(parts: Sequence[Library]) -> Library:
         )
     proteins = library.proteins
     repeats = (proteins.problem(index, note) for index, note in repeated_ids(proteins))
-    problems = (*proteins.problems, *repeats, *_under_two_families(library))
+    problems = tuple(dict.fromkeys((*proteins.problems, *repeats, *_under_two_families(library))))
     return replace(library, proteins=replace(proteins, problems=problems))

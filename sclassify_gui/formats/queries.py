@@ -11,6 +11,7 @@ def join_queries(parts: Sequence[Proteins]) -> Proteins:
     queries = Proteins.join(parts)
     notes, problems = queries.notes.copy(), list(queries.problems)
     for index, note in repeated_ids(queries):
-        notes[index] = f"{notes[index]} {note}".lstrip()
-        problems.append(queries.problem(index, note))
+        if note not in notes[index]:  # a batch from a project has been joined before
+            notes[index] = f"{notes[index]} {note}".lstrip()
+            problems.append(queries.problem(index, note))
     return replace(queries, notes=notes, problems=tuple(problems))

@@ -3,8 +3,10 @@
 import io
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TextIO
 
 from sclassify_gui.formats.entries import name_of_file
+from sclassify_gui.formats.output import one_word
 from sclassify_gui.formats.records import Records
 from sclassify_gui.formats.text import Block, numbered_lines
 from sclassify_gui.model.problems import InputError
@@ -57,3 +59,14 @@ def read_stockholm(blocks: Iterable[Block], records: Records, path: Path) -> dic
         for field, value in zip(fields.values(), (name, accession, alignment.description or ""), strict=True):
             field += [value] * len(alignment.names)
     return fields
+
+
+def write_stockholm(family: str, ids: Iterable[str], rows: list[str], marks: Iterable[str], file: TextIO) -> None:
+    """`marks` holds each row's edit, if it has one."""
+    names = [f"_{name}" if name.startswith(("#", "//")) else name for name in map(one_word, ids)]  # or it is markup
+    file.write(f"{START} 1.0\n#=GF ID {one_word(family)}\n#=GF DE {family}\n#=GF SQ {len(rows)}\n")
+    if any(marks := list(marks)):
+        file.writelines(f"#=GS {name} DE edited={mark or 'no'}\n" for name, mark in zip(names, marks, strict=True))
+    width = max(map(len, names))
+    file.writelines(f"{name:<{width}} {row}\n" for name, row in zip(names, rows, strict=True))
+    file.write("//\n")

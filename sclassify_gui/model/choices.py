@@ -12,3 +12,16 @@ METHOD_HELP = {
     "single": "Classifies each query on its own against the library, and builds no new families.",
     "sequential": "Classifies queries one after another; each stays in its family for those that follow.",
 }
+
+Export = Literal["tables", "workbook", "report", "fasta", "alignments", "profiles", "trees", "network", "library"]
+EXPORTS: dict[Export, str] = {
+    "tables": "Tables, and the run's parameters (TSV, JSON)",
+    "workbook": "The same tables in one workbook (xlsx)",
+    "report": "A report with the figures and a methods paragraph (HTML)",
+    "fasta": "The queries, a file per family (FASTA)",
+    "alignments": "Multiple alignments of the new families (Stockholm)",
+    "profiles": "Profile HMMs of the new families (HMMER 3)",
+    "trees": "Merge trees of the new families (Newick)",
+    "network": "The network of hits, for Cytoscape (GraphML)",
+    "library": "The library with every assigned query added (FASTA, TSV)",
+}

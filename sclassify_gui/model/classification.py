@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,30 @@ class Steps(NamedTuple):
     joined_sizes: np.ndarray
     sizes: np.ndarray  # after the step, library members included
 
+    def groups_after(self, taken: int, groups: int) -> np.ndarray:
+        """The group that each group is part of after this many steps."""
+        homes = np.arange(groups)
+        homes[self.joined[:taken]] = self.into[:taken]
+        while not np.array_equal(further := homes[homes], homes):
+            homes = further
+        return homes
+
+    def _queries_in(self, group: int, taken: int, queries: int) -> np.ndarray:
+        return np.flatnonzero(self.groups_after(taken, max(queries, self.into.max() + 1))[:queries] == group)
+
+    def joining(self, step: int, queries: int) -> np.ndarray:
+        """The queries that move in this step, counted from 0."""
+        return self._queries_in(self.joined[step], step, queries)
+
+    def formed(self, step: int, queries: int) -> np.ndarray:
+        """The queries in the group that this step makes."""
+        return self._queries_in(self.into[step], step + 1, queries)
+
+
+def statuses(family_of: np.ndarray, known_families: int, skipped: np.ndarray) -> np.ndarray:
+    cases = [skipped, family_of == NO_FAMILY, family_of < known_families]
+    return np.select(cases, [Status.skipped, Status.unassigned, Status.known], Status.new).astype(np.int8)
+
 
 @dataclass(frozen=True, eq=False)
 class Classification:
@@ -37,7 +62,20 @@ class Classification:
     family_of: np.ndarray  # index into `families`, or NO_FAMILY
     status: np.ndarray  # Status
     scores: np.ndarray  # of the step that placed the query; NaN where none did
-    steps: Steps
+    steps: Steps  # as the rule took them, whatever the edits
+    edited: np.ndarray  # str: the kind of edit that last touched the query, or nothing
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """Queries per family."""
+        return np.bincount(self.family_of[self.family_of != NO_FAMILY], minlength=len(self.families))
+
+    def members(self, family: int) -> np.ndarray:
+        return np.flatnonzero(self.family_of == family)
+
+    def family_named(self, name: str) -> int | None:
+        found = np.flatnonzero(self.families == name)
+        return int(found[0]) if len(found) else None
 
     def count(self, status: Status) -> int:
         return int(np.count_nonzero(self.status == status))

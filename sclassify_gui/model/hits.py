@@ -72,6 +72,11 @@ class Hits:
     def row(self, index: int) -> slice:
         return slice(self.starts[index], self.starts[index + 1])
 
+    def of_rows(self, rows: np.ndarray) -> np.ndarray:
+        """The indices of these rows' hits."""
+        counts = self.starts[rows + 1] - self.starts[rows]
+        return np.arange(counts.sum()) + np.repeat(self.starts[rows] - np.cumsum(counts) + counts, counts)
+
     def pairs(self, first: int = 0) -> Pairs:
         """With the rows numbered from `first`."""
         rows = np.repeat(np.arange(first, first + len(self.starts) - 1, dtype=np.int32), np.diff(self.starts))

@@ -33,9 +33,9 @@ class Monitor:
         """Safe to call from any thread."""
         self.stop[0] = 1
 
-    def quiet(self) -> "Monitor":
+    def quiet(self, threads: int | None = None) -> "Monitor":
         """The same job, for a part of it whose own progress would mislead."""
-        part = Monitor(threads=self.threads)
+        part = Monitor(threads=threads or self.threads)
         part.stop = self.stop
         return part
 

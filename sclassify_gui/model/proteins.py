@@ -90,6 +90,20 @@ class Proteins:
                 names[index] = f"{id_}#{seen[id_]}"
         return names
 
+    @cached_property
+    def keys(self) -> np.ndarray:
+        """uint64, from name and sequence: what a protein is known by from one batch to the next."""
+        return stable_hashes(name.encode() + b"\0" + self.letters(index) for index, name in enumerate(self.names))
+
+    @cached_property
+    def _by_key(self) -> np.ndarray:
+        return np.argsort(self.keys)
+
+    def find(self, keys: np.ndarray) -> np.ndarray:
+        """The records with these keys, as far as they are here."""
+        at = self._by_key[np.searchsorted(self.keys, keys, sorter=self._by_key).clip(max=len(self) - 1)]
+        return at[self.keys[at] == keys]
+
     def letters(self, index: int) -> bytes:
         return self.residues[self.starts[index] : self.starts[index + 1]].tobytes()
 

@@ -29,6 +29,13 @@ def parse_cutoff(value: str | float | None, loosest: float = LOOSEST_CUTOFF) -> 
     return cutoff
 
 
+def cutoff_text(cutoff: float) -> str:
+    if cutoff >= 0.01:
+        return f"{cutoff:g}"
+    mantissa, exponent = f"{cutoff:e}".split("e")
+    return f"{float(mantissa):g}e{int(exponent)}"
+
+
 @dataclass(frozen=True)
 class Settings:
     method: Method = "set"

@@ -1,10 +1,14 @@
 """Tables of results: arrays, turned into text only as they are shown or written."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
+
+from sclassify_gui.model.problems import Problem
+from sclassify_gui.model.proteins import texts
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,3 +54,17 @@ class Table:
     def rows(self) -> Iterator[dict[str, Any]]:
         for values in zip(*(column.plain.tolist() for column in self.columns), strict=True):
             yield {column.name: value for column, value in zip(self.columns, values, strict=True)}
+
+
+def file_name(path: str) -> str:
+    return PurePath(path).name
+
+
+def problem_table(found: Sequence[Problem]) -> Table:
+    columns = (
+        Column("file", texts(problem.file for problem in found), "Where the record is.", brief=file_name),
+        Column("line", np.array([problem.line or np.nan for problem in found]), "Its line there.", "{:.0f}".format),
+        Column("id", texts(problem.id for problem in found), "The record's id."),
+        Column("cause", texts(problem.cause for problem in found), "What is wrong, and what was done about it."),
+    )
+    return Table("problems", columns)

@@ -1,7 +1,7 @@
 """Results on disk."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -9,12 +9,13 @@ from typing import Any
 
 from sclassify_gui import __version__
 from sclassify_gui.analysis import Analysis, Evaluation, Search
-from sclassify_gui.formats.tsv import Writer, write_files, write_table
+from sclassify_gui.formats.output import Writer, text_writer, write_files
+from sclassify_gui.formats.tsv import write_table
 from sclassify_gui.model.curves import Curves
 from sclassify_gui.model.problems import InputError
-from sclassify_gui.model.proteins import Proteins
+from sclassify_gui.model.proteins import Proteins, Source
 from sclassify_gui.model.settings import Settings
-from sclassify_gui.model.table import Table
+from sclassify_gui.model.table import Table, problem_table
 from sclassify_gui.report import tables
 from sclassify_gui.search.scoring import GAP_EXTEND, GAP_OPEN, MATRIX_NAME
 
@@ -30,14 +31,20 @@ def _run_record(settings: Settings, library: Proteins, curves: Iterable[Curves])
     }
 
 
-def _write(folder: Path, found: Iterable[Table], record: dict[str, Any]) -> None:
-    writers: dict[Path, Writer] = {folder / f"{table.name}.tsv": partial(write_table, table) for table in found}
-    _spare_inputs(writers, (source["path"] for sources in record["inputs"].values() for source in sources))
+def _as_files(found: Iterable[Table], record: dict[str, Any]) -> dict[str, Writer]:
+    writers = {f"{table.name}.tsv": text_writer(partial(write_table, table)) for table in found}
     text = json.dumps(record, indent=2, ensure_ascii=False, default=str)
-    write_files({**writers, folder / "run.json": lambda file: file.write(text + "\n")})
+    return writers | {"run.json": text_writer(lambda file: file.write(text + "\n"))}
 
 
-def write_analysis(analysis: Analysis, folder: Path) -> None:
+def analysis_tables(analysis: Analysis) -> list[Table]:
+    """Empty ones too: they replace an earlier run's, which would not belong with these results."""
+    job, makers = analysis.job, (tables.assignments, tables.merges, tables.new_families, tables.families_by_file)
+    curves = tables.curves([job.curves] if job.curves else [])
+    return [*(make(analysis) for make in makers), curves, problem_table(job.problems)]
+
+
+def analysis_files(analysis: Analysis) -> dict[str, Writer]:
     job = analysis.job
     curves = [job.curves] if job.curves else []
     record = _run_record(job.settings, job.library.proteins, curves)
@@ -49,9 +56,14 @@ def write_analysis(analysis: Analysis, folder: Path) -> None:
         "cutoff_reason": analysis.reason,
     }
     record["doubt"] = analysis.doubt._asdict()
-    found = [make(analysis) for make in (tables.assignments, tables.merges, tables.new_families)]
-    # An empty table of curves replaces an earlier run's, which would not belong with these results.
-    _write(folder, [*found, tables.curves(curves), tables.problems(job.problems)], record)
+    record["edits"] = [
+        {"kind": e.kind, "family": e.family, "was": e.was, "proteins": len(e.keys)} for e in analysis.edits
+    ]
+    return _as_files(analysis_tables(analysis), record)
+
+
+def write_analysis(analysis: Analysis, folder: Path) -> None:
+    write_into(folder, analysis_files(analysis), analysis.job.sources)
 
 
 def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
@@ -59,16 +71,23 @@ def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
     record = _run_record(evaluation.settings, evaluation.library.proteins, curves)
     record["inputs"]["hits"] = [source._asdict() for source in evaluation.sources]
     record["suggested"] = {method: choice._asdict() for method, choice in evaluation.suggestions.items()}
-    _write(folder, [tables.curves(curves), tables.problems(evaluation.problems)], record)
+    writers = _as_files([tables.curves(curves), problem_table(evaluation.problems)], record)
+    write_into(folder, writers, (*evaluation.library.proteins.sources, *evaluation.sources))
 
 
-def _spare_inputs(outputs: Iterable[Path], inputs: Iterable[str]) -> None:
-    read = {Path(name).resolve() for name in inputs}
+def write_search(search: Search, path: Path) -> None:
+    writer = text_writer(partial(write_table, tables.hits(search), header=False))
+    write_into(path.parent, {path.name: writer}, (*search.library.sources, *search.queries.sources))
+
+
+def spare_inputs(outputs: Iterable[Path], inputs: Iterable[Source]) -> None:
+    read = {Path(source.path).resolve() for source in inputs}
     for path in outputs:
         if path.resolve() in read:
             raise InputError.at(path, "It is one of the inputs. Choose another place for the results.")
 
 
-def write_search(search: Search, path: Path) -> None:
-    _spare_inputs([path], (source.path for source in (*search.library.sources, *search.queries.sources)))
-    write_files({path: partial(write_table, tables.hits(search), header=False)})
+def write_into(folder: Path, writers: Mapping[str, Writer], inputs: Iterable[Source]) -> None:
+    placed = {folder / name: writer for name, writer in writers.items()}
+    spare_inputs(placed, inputs)
+    write_files(placed)

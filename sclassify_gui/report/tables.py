@@ -2,41 +2,35 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from pathlib import PurePath
 
 import numpy as np
 
 from sclassify_gui.analysis import Analysis, Search
-from sclassify_gui.model.classification import Status
+from sclassify_gui.model.classification import NO_FAMILY, Status, Steps
 from sclassify_gui.model.curves import CUTOFFS, Curves
 from sclassify_gui.model.hits import evalue_text
-from sclassify_gui.model.problems import Problem
 from sclassify_gui.model.proteins import Library, offsets, texts
-from sclassify_gui.model.table import Column, Table
+from sclassify_gui.model.table import Column, Table, file_name
 
 MASKED_NOTE = "Mostly repeats or X, which the search ignores."
 SCORE_HELP = "Mean of -log10 E over the pairs below the cutoff. Higher is better."
 
 
-def _file_name(path: str) -> str:
-    return PurePath(path).name
-
-
-def _score(values: np.ndarray, name: str = "score", help_: str = SCORE_HELP) -> Column:
+def score_column(values: np.ndarray, name: str = "score", help_: str = SCORE_HELP) -> Column:
     return Column(name, values, help_, "{:.4f}".format, "{:.1f}".format)
 
 
-def _evalue(name: str, strengths: np.ndarray, help_: str = "") -> Column:
+def evalue_column(name: str, strengths: np.ndarray, help_: str = "") -> Column:
     logs = np.where(np.isfinite(strengths), -strengths.astype(np.float64), math.nan)
     return Column(name, logs, help_, lambda log: evalue_text(-log, 3), lambda log: evalue_text(-log, 0), log10=True)
 
 
 def _nearest(analysis: Analysis, queries: np.ndarray | slice) -> tuple[Column, Column]:
     families, strengths = analysis.job.evidence.nearest
-    names = np.append(analysis.job.library.families, "")[families[queries]]
+    names = np.append(analysis.result.families[: analysis.result.known_families], "")[families[queries]]
     return (
         Column("nearest_family", names, "The known family with the best single hit, below the cutoff or not."),
-        _evalue("nearest_evalue", strengths[queries], "The e-value of that hit."),
+        evalue_column("nearest_evalue", strengths[queries], "The e-value of that hit."),
     )
 
 
@@ -44,36 +38,38 @@ def assignments(analysis: Analysis) -> Table:
     result, queries = analysis.result, analysis.job.queries
     notes, masked = queries.notes.copy(), analysis.job.evidence.mostly_masked
     notes[masked] = [f"{note} {MASKED_NOTE}".lstrip() for note in notes[masked]]
+    notes[result.edited == "excluded"] = "Excluded by hand."
     statuses = texts(status.name for status in Status)[result.status]
     status_help = "known: in a library family. new: in a family of two or more queries. unassigned: left alone."
     columns = (
         Column("query", queries.ids, "The first word of the header."),
         Column("status", statuses, status_help),
         Column("family", result.labels, "The family that the query ends in."),
-        _score(result.scores, help_=f"Of the step that put the query in its family. {SCORE_HELP}"),
+        score_column(result.scores, help_=f"Of the step that put the query in its family. {SCORE_HELP}"),
         Column("confidence", np.full(len(queries), math.nan), "The published rule gives none."),
         Column("note", notes, "What was unusual about the record."),
+        Column("edited", result.edited, "What was done to it by hand."),
         *_nearest(analysis, slice(None)),
         Column("length", queries.lengths, "Residues."),
         Column("description", queries.descriptions, "The rest of the header."),
-        Column("file", queries.files, "Where the query came from.", brief=_file_name),
+        Column("file", queries.files, "Where the query came from.", brief=file_name),
         Column("line", queries.lines, "Its line in that file."),
     )
     return Table("assignments", columns)
 
 
-def merges(analysis: Analysis) -> Table:
-    result, steps = analysis.result, analysis.result.steps
-    groups = np.concatenate([analysis.job.queries.names, analysis.job.library.families])
+def merges(analysis: Analysis, only: np.ndarray | slice = slice(None)) -> Table:
+    result, steps = analysis.result, Steps(*(column[only] for column in analysis.result.steps))
+    groups = np.concatenate([analysis.job.queries.names, result.families[: result.known_families]])
     columns = (
-        Column("step", np.arange(1, len(steps.joined) + 1), "The order of the merges."),
+        Column("step", np.arange(1, len(result.steps.joined) + 1)[only], "The order of the merges."),
         Column("joined", groups[steps.joined], "A query, with the group that it leads."),
         Column("into", groups[steps.into], "A known family, or the query that leads another group."),
-        _score(steps.scores),
+        score_column(steps.scores),
         Column("pairs", steps.pairs, "Pairs between the two groups with an e-value below the cutoff."),
         Column("size", steps.sizes, "Proteins in the group after the step, library members included."),
         Column("joined_size", steps.joined_sizes, "Queries that moved in this step."),
-        Column("family", result.families[result.family_of[steps.joined]], "The family that they end in."),
+        Column("family", result.labels[steps.joined], "The family that they end in."),
     )
     return Table("merges", columns)
 
@@ -85,8 +81,11 @@ def new_families(analysis: Analysis) -> Table:
     members = members[np.lexsort((-analysis.job.evidence.nearest[1][members], result.family_of[members]))]
     sizes = np.bincount(result.family_of[members] - result.known_families, minlength=result.new_families)
     starts, names = offsets(sizes), queries.names[members].tolist()
-    weakest = np.full(len(result.families), math.inf)
-    np.minimum.at(weakest, result.family_of[result.steps.joined], result.steps.scores)
+    weakest = np.full(len(result.families) + 1, math.nan)
+    inside = result.steps.into < len(queries)
+    ends = result.family_of[result.steps.joined[inside]], result.family_of[result.steps.into[inside]]
+    np.fmin.at(weakest, np.where(ends[0] == ends[1], ends[0], NO_FAMILY), result.steps.scores[inside])
+    edited = np.diff(offsets(result.edited[members] != "")[starts])
     lengths = np.diff(offsets(queries.lengths[members])[starts]) / sizes
     listed = texts(
         " ".join(names[start : start + size]) for start, size in zip(starts.tolist(), sizes.tolist(), strict=False)
@@ -94,12 +93,42 @@ def new_families(analysis: Analysis) -> Table:
     columns = (
         Column("family", result.families[result.known_families :], "Numbered by size, largest first."),
         Column("size", sizes, "Members."),
-        _score(weakest[result.known_families :], "weakest_step", "The lowest score among the family's merge steps."),
+        score_column(
+            weakest[result.known_families : -1], "weakest_step", "The lowest score among the family's merge steps."
+        ),
         Column("mean_length", lengths, "Residues.", "{:.0f}".format),
         *_nearest(analysis, members[starts[:-1]]),
+        Column("edited", np.where(edited, edited, math.nan), "Members that were edited by hand.", "{:.0f}".format),
         Column("members", listed, "Their ids."),
     )
     return Table("new_families", columns)
+
+
+def _column_names(files: list[str], taken: tuple[str, ...]) -> list[str]:
+    names = list(map(file_name, files))
+    return [
+        name if names.count(name) == 1 and name not in taken else f"file {path}"
+        for name, path in zip(names, files, strict=True)
+    ]
+
+
+def families_by_file(analysis: Analysis) -> Table:
+    """How many queries of each file are in each family, to compare genomes."""
+    result, queries = analysis.result, analysis.job.queries
+    run_starts = np.flatnonzero(np.append(True, queries.files[1:] != queries.files[:-1]))
+    number = {file: index for index, file in enumerate(dict.fromkeys(queries.files[run_starts]))}
+    file_of = np.repeat([number[file] for file in queries.files[run_starts]], np.diff(run_starts, append=len(queries)))
+    used, placed = np.flatnonzero(result.sizes), result.family_of != NO_FAMILY
+    counts = np.zeros((len(used), len(number)), np.int32)
+    np.add.at(counts, (np.searchsorted(used, result.family_of[placed]), file_of[placed]), 1)
+    fixed = (
+        Column("family", result.families[used], "Each family that has queries."),
+        Column("status", texts(["new", "known"])[(used < result.known_families).astype(int)], "Known or new."),
+        Column("queries", result.sizes[used], "From all files."),
+        Column("files", np.count_nonzero(counts, axis=1), "Query files with a member."),
+    )
+    names = _column_names(list(number), tuple(column.name for column in fixed))
+    return Table("families_by_file", (*fixed, *map(Column, names, counts.T, number)))
 
 
 def families(library: Library) -> Table:
@@ -122,16 +151,6 @@ def curves(drawn: Sequence[Curves]) -> Table:
     return Table("curves", columns)
 
 
-def problems(found: Sequence[Problem]) -> Table:
-    columns = (
-        Column("file", texts(problem.file for problem in found), brief=_file_name),
-        Column("line", np.array([problem.line or math.nan for problem in found]), format="{:.0f}".format),
-        Column("id", texts(problem.id for problem in found)),
-        Column("cause", texts(problem.cause for problem in found)),
-    )
-    return Table("problems", columns)
-
-
 def hits(search: Search) -> Table:
     """Queries in input order, each with its best hit first."""
     pairs = search.hits.pairs()
@@ -139,7 +158,7 @@ def hits(search: Search) -> Table:
     columns = (
         Column("query", search.queries.names[pairs.rows]),
         Column("target", search.library.names[pairs.targets]),
-        _evalue("evalue", pairs.strengths),
+        evalue_column("evalue", pairs.strengths),
         Column("bits", pairs.bits, format="{:.1f}".format),
     )
     return Table("hits", columns)

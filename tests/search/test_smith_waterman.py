@@ -4,8 +4,8 @@ from Bio.Align import PairwiseAligner, substitution_matrices
 from support import protein, proteins, relative
 
 from sclassify_gui.model.monitor import Monitor
-from sclassify_gui.search.identity import identities
 from sclassify_gui.search.lanes import WIDTHS, native_width, width_of
+from sclassify_gui.search.pairwise import identities
 from sclassify_gui.search.scoring import ALPHABET, CODES, GAP_EXTEND, GAP_OPEN, MATRIX
 from sclassify_gui.search.smith_waterman import Aligner, local_scores, score_table
 

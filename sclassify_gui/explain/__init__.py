@@ -1,0 +1,1 @@
+"""Why a query is where it is, and what a family is like."""

@@ -1,0 +1,137 @@
+"""Why one query is where it is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sclassify_gui.analysis import Analysis
+from sclassify_gui.explain.candidates import Candidates, candidates
+from sclassify_gui.explain.proteins import family_of_everyone, gathered
+from sclassify_gui.model.classification import NO_FAMILY, Status
+from sclassify_gui.model.hits import evalue_text
+from sclassify_gui.model.monitor import Monitor
+from sclassify_gui.model.problems import counted
+from sclassify_gui.model.proteins import Proteins
+from sclassify_gui.search.pairwise import GAP, LONGEST, Alignment, align
+from sclassify_gui.search.scoring import CODES, MATRIX
+
+OWN_HITS, OTHER_HITS = 25, 8
+MOST_CELLS = 400_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class QueryReport:
+    query: int
+    name: str
+    sequence: str
+    verdict: str
+    candidates: Candidates
+    chain: np.ndarray  # merge steps
+    # The supporting hits, then the best from each other family.
+    targets: np.ndarray
+    proteins: Proteins
+    families: np.ndarray
+    strengths: np.ndarray
+    alignments: list[Alignment]
+
+
+def _chain(analysis: Analysis, query: int) -> np.ndarray:
+    """The query's first step, and each later one in which its group joined another."""
+    steps = analysis.result.steps
+    step_of = np.full(len(analysis.job.queries) + analysis.result.known_families, -1)
+    step_of[steps.joined] = np.arange(len(steps.joined))
+    chain, group = np.flatnonzero(steps.into == query)[:1].tolist(), query
+    while step_of[group] >= 0:
+        chain.append(step_of[group])
+        group = steps.into[step_of[group]]
+    return np.array(chain, np.int64)
+
+
+def _verdict(analysis: Analysis, query: int, found: Candidates, nearest: str) -> str:
+    result, family = analysis.result, analysis.result.family_of[query]
+    name, edit = result.labels[query], result.edited[query]
+    if result.status[query] == Status.skipped:
+        return analysis.job.queries.notes[query] if edit != "excluded" else "Excluded by hand."
+    by_hand = f" It was {edit} by hand." if edit else ""
+    if family == NO_FAMILY:
+        return f"Unassigned.{by_hand} {nearest}"
+    counting = found.pairs > 0
+    own, rivals = (
+        np.flatnonzero(counting & (found.families == family)),
+        np.flatnonzero(counting & (found.families != family)),
+    )
+    support = "with no hit of its own below the cutoff"
+    if len(own):
+        support = f"scoring {found.scores[own[0]]:.1f} over {counted(found.pairs[own[0]], 'pair')}"
+    runner_up = "No other family has a hit below the cutoff."
+    if len(rivals):
+        runner_up = f"Runner-up: {result.families[found.families[rivals[0]]]}, scoring {found.scores[rivals[0]]:.1f}."
+    return f"In the {Status(result.status[query]).name} family {name}, {support}.{by_hand} {runner_up}"
+
+
+def explain_query(analysis: Analysis, query: int, monitor: Monitor) -> QueryReport:
+    job, family = analysis.job, analysis.result.family_of[query]
+    row = job.evidence.hits.row(query)
+    targets, strengths = job.evidence.hits.targets[row], job.evidence.hits.strengths[row]
+    order = np.lexsort((targets, -strengths))
+    order = order[(targets[order] < len(job.library)) | (job.settings.method != "single")]
+    families = family_of_everyone(analysis)[targets[order]]
+    is_own = (families == family) & (family != NO_FAMILY)
+    leads_its_family = np.isin(np.arange(len(order)), np.unique(families, return_index=True)[1])
+    others = ~is_own & (leads_its_family | (families == NO_FAMILY))
+    shown = np.concatenate([np.flatnonzero(is_own)[:OWN_HITS], np.flatnonzero(others)[:OTHER_HITS]])
+    proteins, letters = gathered(analysis, targets[order[shown]]), job.queries.letters(query)
+    cells = np.cumsum(np.minimum(proteins.lengths, LONGEST)) * min(len(letters), LONGEST)
+    shown = shown[cells <= MOST_CELLS]
+    alignments = list(monitor.map(lambda at: align(letters, proteins.letters(at), monitor), range(len(shown))))
+    names, strengths = np.append(analysis.result.families, "")[families[shown]], strengths[order[shown]]
+
+    nearest = "It has no hit, even at E = 10."
+    if len(shown):
+        where = f"in {names[0]}" if names[0] else "an unassigned query"
+        nearest = f"Its nearest miss is {proteins.ids[0]}, {where}, at E = {evalue_text(strengths[0], 0)}."
+    found = candidates(analysis, np.array([query]))
+    return QueryReport(
+        query=query,
+        name=job.queries.names[query],
+        sequence=letters.decode(),
+        verdict=_verdict(analysis, query, found, nearest),
+        candidates=found,
+        chain=_chain(analysis, query),
+        targets=targets[order[shown]],
+        proteins=proteins.take(np.arange(len(shown))),
+        families=names,
+        strengths=strengths,
+        alignments=alignments,
+    )
+
+
+def alignment_text(report: QueryReport, hit: int, width: int) -> str:
+    """As BLAST prints it, with + for similar residues."""
+    columns, sequences = report.alignments[hit].columns, (report.sequence, report.proteins.sequence(hit))
+    upper, lower = (
+        "".join("-" if at == GAP else sequence[at] for at in side)
+        for sequence, side in zip(sequences, columns.T, strict=True)
+    )
+    middle = "".join(
+        a if a == b else "+" if MATRIX[CODES[ord(a)], CODES[ord(b)]] > 0 else " "
+        for a, b in zip(upper, lower, strict=True)
+    )
+    lines = [f"{report.name} (query) against {report.proteins.ids[hit]} (hit)"]
+    if max(map(len, sequences)) > LONGEST:
+        lines.append(f"Only the first {LONGEST:,} residues of each are aligned here.")
+
+    def numbered(name: str, row: str, side: int, start: int) -> str:
+        before, last = (
+            int(columns[:end, side].max(initial=columns[0, side] - 1)) + 1 for end in (start, start + width)
+        )
+        return f"{name:<5} {before + 1:>5} {row[start : start + width]} {last}"
+
+    for start in range(0, len(columns), width):
+        lines += [
+            "",
+            numbered("query", upper, 0, start),
+            " " * 12 + middle[start : start + width],
+            numbered("hit", lower, 1, start),
+        ]
+    return "\n".join(lines)

@@ -1,0 +1,196 @@
+"""The project file: a zip of one JSON manifest and plain arrays. docs/projects.md describes it."""
+
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+
+from sclassify_gui import __version__
+from sclassify_gui.analysis import Analysis, Prepared, prepare
+from sclassify_gui.evaluate.cutoff import Choice
+from sclassify_gui.evidence import Evidence
+from sclassify_gui.formats.archive import read_archive, write_archive
+from sclassify_gui.formats.text import reading
+from sclassify_gui.inputs import Inputs, Item, OpenLibrary, OpenQueries
+from sclassify_gui.model.curves import CUTOFFS, Curves
+from sclassify_gui.model.edits import Edit, Edits, Kind
+from sclassify_gui.model.hits import Hits
+from sclassify_gui.model.problems import InputError, Problem
+from sclassify_gui.model.proteins import Library, Proteins, Source
+from sclassify_gui.model.settings import Settings, parse_cutoff
+from sclassify_gui.search.known import SelfSearch
+
+SUFFIX = ".sclassify"
+FORMAT = "sclassify-project"
+VERSION = 1
+_TEXTS = ("ids", "descriptions", "notes", "files")
+_RATES = ("accuracy", "misclassification", "accuracy_error", "misclassification_error")
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    inputs: Inputs = field(default_factory=Inputs)
+    settings: Settings = field(default_factory=Settings)
+    edits: Edits = ()
+    pinned: float | None = None
+    job: Prepared | None = None  # the last search; it may be of other inputs, and then only spares work
+
+    @classmethod
+    def of(cls, analysis: Analysis) -> "Project":
+        job, settings = (
+            analysis.job,
+            replace(analysis.job.settings, cutoff=None if analysis.automatic else analysis.cutoff),
+        )
+        return cls(Inputs.of(job.library, job.queries), settings, analysis.edits, job=job)
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the search is of these inputs, with these settings."""
+        job = self.job
+        return bool(
+            job
+            and job.library is self.inputs.library
+            and job.queries is self.inputs.queries
+            and replace(job.settings, cutoff=self.settings.cutoff) == self.settings
+        )
+
+    def analysis(self) -> Analysis | None:
+        return self.job.at(self.settings.cutoff, self.edits) if self.job and self.is_current else None
+
+
+def _require(condition: object) -> None:
+    """The kernels trust their indices."""
+    if not condition:
+        raise ValueError("inconsistent project")
+
+
+def _store_notes(holder: Proteins | Evidence) -> Record:
+    return {"problems": [[p.file, p.line, p.id, p.cause] for p in holder.problems], "sources": holder.sources}
+
+
+def _load_notes(record: Record) -> tuple[tuple[Problem, ...], tuple[Source, ...]]:
+    return tuple(Problem(*each) for each in record["problems"]), tuple(Source(*each) for each in record["sources"])
+
+
+def _store_proteins(proteins: Proteins) -> Record:
+    arrays = {name: getattr(proteins, name) for name in (*_TEXTS, "lines", "lengths", "residues")}
+    return arrays | _store_notes(proteins)
+
+
+def _load_proteins(record: Record) -> Proteins:
+    ids, descriptions, notes, files = (record[name] for name in _TEXTS)
+    lines, lengths, residues = (
+        record["lines"],
+        record["lengths"].astype(np.int64),
+        record["residues"].astype(np.uint8, copy=False),
+    )
+    _require(len({len(column) for column in (ids, descriptions, notes, files, lines, lengths)}) == 1)
+    _require((lengths >= 0).all() and lengths.sum() == len(residues))
+    return Proteins(ids, descriptions, notes, files, lines, lengths, residues, *_load_notes(record))
+
+
+def _store_item(item: Item) -> Record:
+    record = {"paths": list(map(str, item.paths)), "enabled": item.enabled}
+    if isinstance(item, OpenQueries):
+        return record | {"proteins": _store_proteins(item.proteins)}
+    return record | {"proteins": _store_proteins(item.library.proteins), "labels": item.library.labels}
+
+
+def _load_item(record: Record) -> Item:
+    paths, proteins = tuple(map(Path, record["paths"])), _load_proteins(record["proteins"])
+    if "labels" not in record:
+        return OpenQueries(paths, proteins, record["enabled"])
+    _require(len(record["labels"]) == len(proteins))
+    return OpenLibrary(paths, Library.of(proteins, record["labels"]), record["enabled"])
+
+
+def _load_hits(record: Record, rows: int, targets: int) -> Hits:
+    kinds = {"starts": np.int64, "targets": np.int32, "strengths": np.float32, "bits": np.float32}
+    hits = Hits(*(record[name].astype(kind, copy=False) for name, kind in kinds.items()))
+    _require(len(hits.starts) == rows + 1 and hits.starts[0] == 0 and (np.diff(hits.starts) >= 0).all())
+    _require(hits.starts[-1] == len(hits.targets) == len(hits.strengths) == len(hits.bits))
+    _require(hits.targets.min(initial=0) >= 0 and hits.targets.max(initial=-1) < targets)
+    return hits
+
+
+def _store_job(job: Prepared) -> Record:
+    evidence, found = job.evidence, job.self_search
+    return {
+        "hits": vars(evidence.hits),
+        "has_query_pairs": evidence.has_query_pairs,
+        "mostly_masked": evidence.mostly_masked,
+        "self_search": found and {"tested": found.tested, "hits": vars(found.hits)},
+        "curves": job.curves and {"cutoffs": CUTOFFS, **vars(job.curves)},
+        "auto": job.auto_choice if job.settings.cutoff is None else None,
+        **_store_notes(evidence),
+    }
+
+
+def _load_curves(record: Record) -> Curves:
+    strengths = -np.log10(record.pop("cutoffs"))
+
+    def on_our_grid(values: np.ndarray) -> np.ndarray:
+        return np.interp(-np.log10(CUTOFFS), strengths, values)
+
+    record["rebuilt"] = {name: on_our_grid(values) for name, values in record["rebuilt"].items()}
+    record.update({name: on_our_grid(record[name]) for name in _RATES})
+    return Curves(**record)
+
+
+def _load_job(record: Record, inputs: Inputs, settings: Settings) -> Prepared:
+    library, queries, found = inputs.library, inputs.queries, record["self_search"]
+    hits = _load_hits(record["hits"], len(queries), len(library) + len(queries))
+    _require(len(record["mostly_masked"]) == len(queries))
+    evidence = Evidence(library, hits, record["has_query_pairs"], record["mostly_masked"], *_load_notes(record))
+    if found:
+        _require(((found["tested"] >= 0) & (found["tested"] < len(library))).all())
+        found = SelfSearch(found["tested"], _load_hits(found["hits"], len(library), len(library)))
+    job = prepare(library, queries, settings, evidence).with_curves(
+        found, record["curves"] and _load_curves(record["curves"])
+    )
+    return replace(job, stored_choice=record["auto"] and Choice(*record["auto"]))
+
+
+def _store_inputs(inputs: Inputs, settings: Settings) -> Record:
+    stored = asdict(settings) | {"hits": settings.hits and str(settings.hits)}
+    return {"items": list(map(_store_item, inputs.items)), "settings": stored}
+
+
+def _load_inputs(record: Record) -> tuple[Inputs, Settings]:
+    stored = record["settings"]
+    settings = Settings(
+        **stored | {"hits": stored["hits"] and Path(stored["hits"]), "cutoff": parse_cutoff(stored["cutoff"])}
+    )
+    return Inputs().with_items(*map(_load_item, record["items"])), settings
+
+
+def save_project(project: Project, path: Path) -> None:
+    record = {"format": FORMAT, "version": VERSION, "written_by": __version__, "pinned": project.pinned}
+    record |= _store_inputs(project.inputs, project.settings) | {"edits": list(map(vars, project.edits))}
+    if job := project.job:
+        record["job"] = _store_job(job)
+        if not project.is_current:  # a library that has grown keeps the hits for its next batch
+            record["job_inputs"] = _store_inputs(Inputs.of(job.library, job.queries), job.settings)
+    write_archive(path, record)
+
+
+def open_project(path: Path) -> Project:
+    def check(manifest: Record) -> None:
+        if manifest.get("format") != FORMAT:
+            raise InputError.at(path, "This is not an SClassify project.")
+        if manifest["version"] > VERSION:
+            raise InputError.at(
+                path, f"A newer SClassify ({manifest.get('written_by')}) saved this project. Upgrade to open it."
+            )
+
+    with reading(path):
+        record = read_archive(path, check)
+        inputs, settings = _load_inputs(record)
+        edits = tuple(Edit(**edit) for edit in record["edits"])
+        _require(all(edit.kind in get_args(Kind) for edit in edits))
+        searched = _load_inputs(record["job_inputs"]) if "job_inputs" in record else (inputs, settings)
+        job = _load_job(record["job"], *searched) if "job" in record else None
+        return Project(inputs, settings, edits, parse_cutoff(record["pinned"]), job)

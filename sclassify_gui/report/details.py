@@ -1,0 +1,69 @@
+"""The inspector's tables."""
+
+import numpy as np
+
+from sclassify_gui.analysis import Analysis
+from sclassify_gui.explain.candidates import Candidates
+from sclassify_gui.explain.family import FamilyReport
+from sclassify_gui.explain.query import QueryReport
+from sclassify_gui.model.proteins import texts
+from sclassify_gui.model.table import Column, Table
+from sclassify_gui.report.tables import evalue_column, score_column
+
+
+def candidates(analysis: Analysis, found: Candidates, heading: str = "candidate") -> Table:
+    columns = (
+        Column(heading, analysis.result.families[found.families], "A family with a hit at E = 10 or better."),
+        score_column(found.scores),
+        Column("pairs", found.pairs, "Pairs below the cutoff."),
+        evalue_column("best_evalue", found.strongest, "Of the best single hit, below the cutoff or not."),
+    )
+    return Table("candidates", columns)
+
+
+def hits(report: QueryReport) -> Table:
+    alignments = report.alignments
+
+    def share(name: str, values: list[float], help_: str) -> Column:
+        return Column(name, np.array(values), help_, "{:.3f}".format, "{:.0%}".format)
+
+    def coverage(side: int, lengths: np.ndarray) -> list[float]:
+        return [
+            (each.span(side)[1] - each.span(side)[0] + 1) / length
+            for each, length in zip(alignments, lengths, strict=True)
+        ]
+
+    columns = (
+        Column("hit", report.proteins.ids, "A library member or another query."),
+        Column(
+            "along_query", texts("{}..{}".format(*each.span(0)) for each in alignments), "Blue: in the query's family."
+        ),
+        evalue_column("evalue", report.strengths, "Hits as good as this that chance alone would give."),
+        share(
+            "identity",
+            [each.matches / max(len(each.columns), 1) for each in alignments],
+            "Identical columns of the alignment.",
+        ),
+        share(
+            "coverage",
+            coverage(0, np.full(len(alignments), len(report.sequence))),
+            "Share of the query that is aligned.",
+        ),
+        Column("family", report.families, "The hit's family."),
+        share("hit_coverage", coverage(1, report.proteins.lengths), "Share of the hit that is aligned."),
+    )
+    return Table("hits", columns)
+
+
+def members(analysis: Analysis, report: FamilyReport) -> Table:
+    queries = report.members - len(analysis.job.library)
+    roles = texts(["library", "query"])[(queries >= 0).astype(int)]
+    roles[report.representative] += ", representative"
+    columns = (
+        Column("member", report.proteins.ids, "Its id."),
+        Column("role", roles, "The representative shares the most short words with the others."),
+        Column("length", report.proteins.lengths, "Residues."),
+        score_column(np.where(queries >= 0, analysis.result.scores[np.maximum(queries, 0)], np.nan)),
+        Column("description", report.proteins.descriptions, "The rest of the header."),
+    )
+    return Table("members", columns)

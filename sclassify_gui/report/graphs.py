@@ -1,0 +1,75 @@
+"""Merge trees as Newick, and the hits as GraphML for Cytoscape."""
+
+from typing import TextIO
+from xml.sax.saxutils import escape
+
+import numpy as np
+
+from sclassify_gui.analysis import Analysis
+from sclassify_gui.explain.proteins import family_of_everyone
+from sclassify_gui.explain.tree import Node
+from sclassify_gui.formats.output import printable
+from sclassify_gui.model.classification import Status
+from sclassify_gui.model.hits import threshold_for
+from sclassify_gui.model.proteins import texts
+
+
+def _quoted(name: str) -> str:
+    return "'" + name.replace("'", "''") + "'" if name else ""
+
+
+def newick(root: Node, family: str, marks: np.ndarray) -> str:
+    """Branch lengths are differences in score. `marks` holds each query's edit."""
+    parts: list[str] = []
+    stack: list[str | tuple[Node, float]] = [
+        (root if root.children else Node(score=root.score, children=[root]), np.nan)
+    ]
+    while stack:
+        if isinstance(item := stack.pop(), str):
+            parts.append(item)
+            continue
+        node, above = item
+        mark = f"[edited={marks[node.query]}]" if node.query >= 0 and marks[node.query] else ""
+        stack.append(
+            f"{_quoted(family)};" if np.isnan(above) else f"{_quoted(node.name)}:{node.score - above:.4f}{mark}"
+        )
+        for index, child in enumerate(reversed(node.children)):
+            stack += ["," if index else ")", (child, node.score)]
+        stack += ["("] if node.children else []
+    return "".join(parts)
+
+
+def write_graphml(analysis: Analysis, queries: np.ndarray, file: TextIO) -> None:
+    """These queries, the library members that they hit, and every pair among them that counts."""
+    job, result, first = analysis.job, analysis.result, len(analysis.job.library)
+    pairs = job.evidence.hits.pairs(first).where(job.evidence.hits.of_rows(queries))
+    wanted = (pairs.targets < first) | (np.isin(pairs.targets, queries + first) & (pairs.targets < pairs.rows))
+    pairs = pairs.where(wanted & (pairs.strengths > threshold_for(analysis.cutoff)))
+    nodes = np.union1d(queries + first, pairs.targets)
+    of_library = np.full(first, "", object)
+    columns = {
+        "name": np.concatenate([job.library.proteins.names, job.queries.names]),
+        "family": np.append(result.families, "")[family_of_everyone(analysis)],
+        "status": np.concatenate([of_library + "library", texts(status.name for status in Status)[result.status]]),
+        "edited": np.concatenate([of_library, result.edited]),
+    }
+    file.write('<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')
+    file.writelines(f'<key id="{name}" for="node" attr.name="{name}" attr.type="string"/>\n' for name in columns)
+    file.writelines(
+        f'<key id="{name}" for="edge" attr.name="{name}" attr.type="double"/>\n' for name in ("score", "bits")
+    )
+    file.write('<graph edgedefault="undirected">\n')
+    for node in nodes.tolist():
+        data = "".join(
+            f'<data key="{name}">{escape(printable(values[node]))}</data>' for name, values in columns.items()
+        )
+        file.write(f'<node id="n{node}">{data}</node>\n')
+    for start in range(0, len(pairs.rows), 100_000):
+        file.writelines(
+            f'<edge source="n{one}" target="n{other}">'
+            f'<data key="score">{strength:.3f}</data><data key="bits">{bits:.1f}</data></edge>\n'
+            for one, other, strength, bits in zip(
+                *(column[start : start + 100_000].tolist() for column in pairs), strict=True
+            )
+        )
+    file.write("</graph>\n</graphml>\n")
