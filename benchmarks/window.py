@@ -3,8 +3,10 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 STARTED = time.time()
@@ -31,7 +33,7 @@ def drive(arguments: list[str], script: Callable[..., Iterator[None]]) -> None:
         if next(state["steps"], "done") == "done":
             print(f"  longest stall of the event loop: {1000 * state['longest']:.0f} ms")
             timer.stop()
-            state["window"].close()
+            app.exit()  # closing would ask about unsaved work
 
     timer = QTimer(interval=2)
     timer.timeout.connect(tick)
@@ -76,10 +78,57 @@ def tune(window: object) -> Iterator[None]:
     )
 
 
+def workbench(window: object) -> Iterator[None]:
+    from PySide6.QtCore import QObject, Qt
+
+    from sclassify_gui.gui.results import Selection
+
+    session, view = window.session, window.findChild(QObject, "assignments")
+
+    def timing(title: str, act: Callable[[], object], busy: Callable[[], object] = bool) -> Iterator[None]:
+        start = time.time()
+        act()
+        while busy():
+            yield
+        window.repaint()
+        print(f"  {title}: {1000 * (time.time() - start):.0f} ms")
+        yield
+
+    yield from until_idle(window)
+    path = window.documents.path
+    yield from timing("save", window.documents.save, lambda: window.documents._saver.busy)
+    earlier = session.results
+    yield from timing("open", lambda: window.documents.open(path), lambda: session.results in (None, earlier))
+    for column, name in ((0, "query"), (2, "family"), (3, "score")):
+        yield from timing(f"sort by {name}", partial(view.sortByColumn, column, Qt.SortOrder.DescendingOrder))
+    for text in ("q1", ""):
+        yield from timing(f"filter {text!r}", partial(window.results.filter.setText, text))
+    yield from timing("select a query", partial(view.selectRow, 5_000))
+    yield from timing("select all", view.selectAll)
+    family = Selection.of_families(session.results.analysis.result, session.selection.families[:1])
+    yield from timing("select a family", partial(session.select, family))
+
+
+def inspect(window: object) -> Iterator[None]:
+    from PySide6.QtCore import QObject
+
+    yield from run(window)
+    window.findChild(QObject, "families").selectRow(0)
+    for tab in range(window.inspector.count() - 3, window.inspector.count()):
+        start = time.time()
+        window.inspector.setCurrentIndex(tab)
+        while window.inspector.currentWidget().shown is None:
+            yield
+        window.repaint()
+        print(f"  {window.inspector.tabText(tab)}: {time.time() - start:.2f} s")
+
+
 def launch(title: str, script: str, *arguments: object, **environment: str) -> None:
     print(title, flush=True)
     command = [sys.executable, __file__, script, *map(str, arguments)]
-    subprocess.run(command, env=os.environ | environment | {"LAUNCHED": str(time.time())}, check=True)
+    with tempfile.TemporaryDirectory() as preferences:
+        environment |= {"LAUNCHED": str(time.time()), "XDG_CONFIG_HOME": preferences}
+        subprocess.run(command, env=os.environ | environment, check=True)
 
 
 def main() -> None:
@@ -101,7 +150,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    SCRIPTS = {"run": run, "load": load, "tune": tune}
+    SCRIPTS = {"run": run, "load": load, "tune": tune, "workbench": workbench, "inspect": inspect}
     if len(sys.argv) > 1 and sys.argv[1] in SCRIPTS:
         drive(sys.argv[2:], SCRIPTS[sys.argv[1]])
     else:

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication
 
 from sclassify_gui import __version__
 from sclassify_gui.gui.main_window import MainWindow
+from sclassify_gui.gui.preferences import current_theme, use_theme
 
 SWITCH_INTERVAL = 0.001
 COLLECT_INTERVAL_MS = 100
@@ -21,6 +22,7 @@ TICKS_PER_FULL_COLLECTION = 600
 
 def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="sclassify-gui", description="Classify proteins into families.")
+    parser.add_argument("project", type=Path, nargs="?", metavar="PROJECT", help="a .sclassify file to open")
     for name, holds in (("--library", "proteins in known families"), ("--queries", "proteins to classify")):
         help_ = f"files or folders of {holds}"
         parser.add_argument(name, type=Path, action="extend", nargs="+", default=[], metavar="PATH", help=help_)
@@ -58,17 +60,22 @@ def _responsive_interpreter(window: MainWindow) -> Iterator[None]:
 
 def open_window(arguments: Sequence[str] | None = None) -> MainWindow:
     options = _parse(arguments)
+    if current_theme() != "System":
+        use_theme(current_theme())
     window = MainWindow()
     window.show()
-    session = window.session
     if options.example:
-        session.run_example()
+        window.loader.example()
     else:
-        session.warm_up()
+        window.session.warm_up()
+    if options.project:
+        window.documents.open(options.project)
     for paths in [options.library] if options.labels and options.library else ([path] for path in options.library):
-        session.open_library(paths, options.labels)
+        window.loader.library(paths, options.labels)
     for path in options.queries:
-        session.open_queries(path)
+        window.loader.queries(path)
+    if not (options.example or options.project or options.library or options.queries):
+        window.documents.offer_recovery()
     return window
 
 
@@ -80,5 +87,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGINT, lambda *_: window.close())
     with _responsive_interpreter(window):
         status = app.exec()
-    window.session.shut_down()
+    window.shut_down()
     return status

@@ -1,9 +1,12 @@
 """Questions for the user: which file, and whether to go ahead."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
+
+from sclassify_gui.gui.widgets import named
 
 Button = QMessageBox.StandardButton
 
@@ -29,13 +32,26 @@ class Asker:
     def folder(self, title: str) -> list[Path]:
         return self._chosen([QFileDialog.getExistingDirectory(self._window, title, self._folder)])
 
-    def new_file(self, title: str, suggested: str, kinds: str = "") -> list[Path]:
-        return self._chosen(
-            [QFileDialog.getSaveFileName(self._window, title, str(Path(self._folder, suggested)), kinds)[0]]
-        )
+    def new_file(self, title: str, suggested: str, kinds: str) -> list[Path]:
+        """A name typed with no suffix gets that of the chosen kind."""
+        name, kind = QFileDialog.getSaveFileName(self._window, title, str(Path(self._folder, suggested)), kinds)
+        if name and not Path(name).suffix:
+            completed = name + (kind or kinds).partition("*")[2].partition(")")[0]
+            name = name if Path(completed).exists() else completed  # the dialog has not asked about replacing that
+        return self._chosen([name])
 
-    def question(self, text: str, buttons: Button, default: Button) -> int:
-        box = QMessageBox(QMessageBox.Icon.Question, "SClassify", text, buttons, self._window)
+    def text(self, title: str, prompt: str, present: str) -> str | None:
+        text, accepted = QInputDialog.getText(self._window, title, prompt, text=present)
+        return text if accepted else None
+
+    def choice(self, title: str, prompt: str, offered: list[str]) -> str | None:
+        text, accepted = QInputDialog.getItem(self._window, title, prompt, offered, editable=True)
+        return text if accepted else None
+
+    def question(self, text: str, buttons: Button, default: Button, answered: Callable[[Button], object]) -> None:
+        box = named(QMessageBox(QMessageBox.Icon.Question, "SClassify", text, buttons, self._window), "question")
         box.setTextFormat(Qt.TextFormat.PlainText)
         box.setDefaultButton(default)
-        return box.exec()
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.finished.connect(lambda: answered(box.standardButton(box.clickedButton())))
+        box.open()

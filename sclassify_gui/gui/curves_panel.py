@@ -1,30 +1,30 @@
-"""The two curves, and what they say at the cutoff."""
+"""The curves, the batch's counts, and what they say at the cutoff or under the pointer."""
 
-from PySide6.QtCore import Qt, Slot
-from PySide6.QtWidgets import QLabel, QWidget
+import numpy as np
+from PySide6.QtCore import Slot
+from PySide6.QtWidgets import QLabel, QToolButton, QWidget
 
-from sclassify_gui.gui.cutoff_plot import CutoffPlot, Series
+from sclassify_gui.gui.cutoff_plot import CutoffPlot
+from sclassify_gui.gui.results import Selection
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.widgets import STRETCH, column, heading, named, plain_label, row
-from sclassify_gui.model.curves import Curves
+from sclassify_gui.model.curves import CUTOFFS, Curves
+from sclassify_gui.model.settings import cutoff_text
 from sclassify_gui.report import sentences
+from sclassify_gui.report.series import DASHED, DOTTED, SOLID, Series, count_series, position_of, rate_series
 
-# Okabe and Ito's colours, and a line style each, for readers who cannot tell colours apart.
-BLUE, VERMILION, GREEN = "#2b8fd0", "#d55e00", "#009e73"
-
-
-def _key(colour: str, stroke: str, name: str, meaning: str) -> QLabel:
-    return named(QLabel(f'<b style="color: {colour}">{stroke}</b> {name}'), name, meaning)
+STROKES = {SOLID: "━━", DASHED: "╍╍", DOTTED: "•••"}
 
 
-def _series(curves: Curves) -> list[Series]:
-    series = [
-        Series(BLUE, Qt.PenStyle.SolidLine, curves.accuracy, curves.accuracy_error),
-        Series(VERMILION, Qt.PenStyle.DashLine, curves.misclassification, curves.misclassification_error),
-    ]
-    if curves.rebuilt:
-        series.append(Series(GREEN, Qt.PenStyle.DotLine, curves.rebuilt["bcubed_f"]))
-    return series
+class Key(QLabel):
+    def show_series(self, series: list[Series], values: list[str] | None = None) -> None:
+        keys = (
+            f'<b style="color: {each.colour}">{STROKES[each.dashes]}</b> {each.name} <b>{value}</b>'
+            for each, value in zip(series, values or [""] * len(series), strict=True)
+        )
+        self.setText(" &nbsp; ".join(keys))
+        self.setToolTip("\n".join(f"{each.name}: {each.meaning}" for each in series))
+        self.setMinimumWidth(1)
 
 
 class CurvesPanel(QWidget):
@@ -32,49 +32,81 @@ class CurvesPanel(QWidget):
         super().__init__()
         self._session = session
         self._curves: Curves | None = None
-        self.plot = CutoffPlot("curves")
-        self._rates, self._basis = heading(""), plain_label()
-        self._rates.setWordWrap(True)
-        self._rebuilt = _key(GREEN, "•••", "Families rebuilt", "B-cubed F of the new families made from withheld ones.")
-        keys = row(
-            _key(BLUE, "━━", "Accuracy", "Library proteins put in their own family. Bands are 95% intervals."),
-            _key(VERMILION, "╍╍", "Mis-classification", "Proteins put in another family when their own is withheld."),
-            self._rebuilt,
-            STRETCH,
+        self.rates, self.counts = CutoffPlot("curves", of_shares=True), CutoffPlot("counts", of_shares=False)
+        self._rates_key, self._counts_key = Key(), named(Key(), "counts_key")
+        self._reading, self._basis = heading(""), plain_label()
+        self._reading.setMinimumWidth(1)
+        self._pin = named(QToolButton(), "pin", "Remember this cutoff, to see which queries change as you move on.")
+        self._changed = named(
+            QToolButton(), "changed", "Select the queries whose family differs from the pinned cutoff."
         )
-        keys.setSpacing(14)
-        layout = column(keys, self.plot, self._rates, self._basis)
-        layout.setStretchFactor(self.plot, 1)
+        self._pin.setCheckable(True)
+        tools = row(self._counts_key, STRETCH, self._changed, self._pin)
+        layout = column(self._rates_key, self.rates, self._reading, self._basis, tools, self.counts)
+        layout.setSpacing(2)
+        layout.setStretchFactor(self.rates, 5)
+        layout.setStretchFactor(self.counts, 2)
         self.setLayout(layout)
-        self.plot.dragged.connect(self._dragged)
-        for signal in (session.results_changed, session.settings_changed, session.runner.busy_changed):
+        for plot in (self.rates, self.counts):
+            plot.dragged.connect(lambda cutoff: session.change_settings(cutoff=cutoff))
+            plot.hovered.connect(self._read_off)
+        self._pin.clicked.connect(lambda pinned: session.pin(session.cutoff if pinned else None))
+        self._changed.clicked.connect(self._select_changed)
+        session.sweep_changed.connect(self._show_counts)
+        for signal in (session.selection_changed, session.settings_changed, session.runner.busy_changed):
             signal.connect(self._refresh)
         self._refresh()
 
-    @Slot(float)
-    def _dragged(self, cutoff: float) -> None:
-        self._session.change_settings(cutoff=cutoff)
+    @Slot()
+    def _select_changed(self) -> None:
+        if results := self._session.results:
+            self._session.select(Selection.of_queries(results.analysis.result, results.changed))
 
     def _why_no_curves(self) -> str:
         if not self._session.results:
-            return "The curves appear here after Classify."
+            return "Accuracy and mis-classification against the e-value cutoff appear here."
         job = self._session.results.analysis.job
         if len(job.library) < 2:
             return "Curves need a library."
-        if self._session.runner.busy:
+        if self._session.running:
             return "The curves are still coming, so these results are provisional."
         if job.settings.hits:
             return "For curves, the hit table needs the library's hits against itself."
-        return "The curves were cancelled. Press Classify to draw them."
+        return "Press Classify to draw the curves."
+
+    @Slot(object)
+    def _read_off(self, hovered: float | None) -> None:
+        cutoff, swept, values = hovered or self._session.cutoff, self._session.sweep, None
+        if hovered:  # the nearest cutoff that was measured
+            at = int(np.argmin(abs(position_of(CUTOFFS) - position_of(hovered))))
+            cutoff, values = float(CUTOFFS[at]), [f"{count:,}" for count in swept.counts[:, at]] if swept else None
+        rates = sentences.rates(self._curves, cutoff) if self._curves and cutoff else ""
+        self._reading.setText(f"At {cutoff_text(cutoff)}: {rates}" if cutoff and (rates or values) else "")
+        self._counts_key.show_series(count_series(swept) if swept else [], values)
+
+    @Slot()
+    def _show_counts(self) -> None:
+        swept = self._session.sweep
+        self.counts.show_series(count_series(swept) if swept else [])
+        if swept:
+            self.counts.count_up_to(int(swept.counts.sum(axis=0).max()))
+        self._refresh()
 
     @Slot()
     def _refresh(self) -> None:
-        results, cutoff = self._session.results, self._session.cutoff
+        session = self._session
+        results, pinned = session.results, session.project.pinned
         curves = results.analysis.job.curves if results else None
         if curves is not self._curves:
-            self._curves = curves
-            self.plot.show_series(_series(curves) if curves else [])
-        self.plot.show_cutoff(cutoff)
-        self._rebuilt.setVisible(bool(curves and curves.rebuilt))
-        self._rates.setText(sentences.rates(curves, cutoff) if curves and cutoff else "")
+            self._curves, series = curves, rate_series(curves) if curves else []
+            self.rates.show_series(series)
+            self._rates_key.show_series(series)
+        for plot in (self.rates, self.counts):
+            plot.show_marks(session.cutoff, pinned, session.steady_range())
+        self._read_off(None)
         self._basis.setText(sentences.basis(curves) if curves else self._why_no_curves())
+        self._pin.setEnabled(results is not None)
+        self._pin.setChecked(pinned is not None)
+        self._pin.setText(f"Pinned {cutoff_text(pinned)}" if pinned else "Pin cutoff")
+        self._changed.setVisible(bool(results and pinned))
+        self._changed.setText(f"{len(results.changed):,} changed" if results else "")

@@ -7,14 +7,7 @@ from PySide6.QtWidgets import QLineEdit
 from sclassify_gui.gui.widgets import named
 from sclassify_gui.model.curves import CUTOFFS
 from sclassify_gui.model.problems import InputError
-from sclassify_gui.model.settings import parse_cutoff
-
-
-def cutoff_text(cutoff: float) -> str:
-    if cutoff >= 0.01:
-        return f"{cutoff:g}"
-    mantissa, exponent = f"{cutoff:e}".split("e")
-    return f"{float(mantissa):g}e{int(exponent)}"
+from sclassify_gui.model.settings import cutoff_text, parse_cutoff
 
 
 class CutoffBox(QLineEdit):

@@ -1,113 +1,123 @@
 """A plot against the e-value cutoff, with a line to drag."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-import numpy as np
 import pyqtgraph as pg
-from numpy.typing import ArrayLike
-from PySide6.QtCore import QEvent, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QColor
+from PySide6.QtCore import QEvent, QPointF, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QPainter, QPalette
 from PySide6.QtWidgets import QApplication
 
-from sclassify_gui.gui.cutoff_box import cutoff_text
+from sclassify_gui.gui.plot import Plot
+from sclassify_gui.gui.widgets import faint
 from sclassify_gui.model.curves import CUTOFFS, TOLERATED_MISCLASSIFICATION
-from sclassify_gui.model.hits import LOOSEST_CUTOFF
+from sclassify_gui.model.settings import cutoff_text
+from sclassify_gui.report.series import TICKS, Series, cutoff_at, position_of
 
-TICKS = (10, 0.1, 1e-3, 1e-5, 1e-10, 1e-20, 1e-40, 1e-100)
-BAND_OPACITY = 45
-CONFIDENCE_95 = 1.96
-
-
-class Series(NamedTuple):
-    colour: str
-    style: Qt.PenStyle
-    values: np.ndarray
-    errors: np.ndarray | None = None
+AXIS_WIDTH = 52
 
 
-def position_of(cutoff: ArrayLike) -> np.ndarray:
-    """Even steps per decade near E = 1, where most is decided, and closer ones far out."""
-    return np.arcsinh(-np.log10(cutoff) / 3)
-
-
-def cutoff_at(position: float) -> float:
-    return float(f"{10 ** (-3 * np.sinh(position)):.0e}")
-
-
-class CutoffPlot(pg.PlotWidget):
+class CutoffPlot(Plot):
     dragged = Signal(float)
+    hovered = Signal(object)  # a cutoff, or None
 
-    def __init__(self, name: str) -> None:
-        super().__init__(enableMenu=False)
-        self.setObjectName(name)
-        self.setAccessibleName("Accuracy and mis-classification against the cutoff")
+    def __init__(self, name: str, of_shares: bool) -> None:
+        super().__init__(name)
         self.setAntialiasing(True)
         self.setMouseEnabled(False, False)
-        self.hideButtons()
-        self.setMinimumSize(340, 150)
-        ends = position_of([LOOSEST_CUTOFF, CUTOFFS[-1]])
-        self.setRange(xRange=ends, yRange=(0, 1), padding=0.045)
+        self.setMinimumSize(300, 110 if of_shares else 70)
+        ends = position_of(CUTOFFS[[0, -1]])
+        self.setRange(xRange=ends, yRange=(0, 1), padding=0.05)
         self.getAxis("bottom").setTicks([[(float(position_of(tick)), cutoff_text(tick)) for tick in TICKS]])
-        self.getAxis("left").setTicks([[(share / 100, f"{share}%") for share in range(0, 101, 25)]])
+        self.getAxis("left").setTicks([[(share / 100, f"{share}%") for share in range(0, 101, 25)] * of_shares])
+        self.getAxis("left").setWidth(AXIS_WIDTH)
         self.showGrid(True, True, 0.15)
         self._drawn: list[pg.GraphicsObject] = []
-        self._limit = pg.InfiniteLine(TOLERATED_MISCLASSIFICATION, angle=0)
+        self._limit, self._pin = pg.InfiniteLine(TOLERATED_MISCLASSIFICATION, angle=0), pg.InfiniteLine()
+        self._steady = pg.LinearRegionItem(movable=False, pen=pg.mkPen(None))
         self.line = pg.InfiniteLine(movable=True, bounds=tuple(ends))
-        self.line.addMarker("<|>", 0.5, 11)
         self.line.setCursor(Qt.CursorShape.SizeHorCursor)
         self.line.setZValue(10)
-        self.addItem(self._limit)
-        self.addItem(self.line)
+        if of_shares:
+            self.line.addMarker("<|>", 0.5, 11)
+        self._limit.setVisible(of_shares)
+        for item in (self._steady, self._limit, self._pin, self.line):
+            self.addItem(item)
         self.line.sigPositionChanged.connect(self._line_moved)
         self.scene().sigMouseClicked.connect(self._clicked)
-        self._follow_palette()
+        self.scene().sigMouseMoved.connect(self._moved)
+        self.follow(QApplication.palette())
 
-    def _follow_palette(self) -> None:
-        palette = QApplication.palette()
-        ink = palette.text().color()
-        self.setBackground(palette.base().color())
-        for side in ("left", "bottom"):
-            self.getAxis(side).setPen(ink)
-            self.getAxis(side).setTextPen(ink)
-        self.setLabel("bottom", "E-value cutoff", color=ink.name())
-        self.line.setPen(ink, width=2)
+    def follow(self, palette: QPalette) -> None:
+        super().follow(palette)
+        self.line.setPen(palette.text().color(), width=2)
         self.line.setHoverPen(palette.highlight().color(), width=4)
+        self._pin.setPen(palette.text().color(), style=Qt.PenStyle.DashLine)
         self._limit.setPen(palette.placeholderText().color(), style=Qt.PenStyle.DotLine)
+        self._steady.setBrush(faint(palette.placeholderText().color()))
 
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.PaletteChange and "line" in vars(self):
-            self._follow_palette()
+    def _position(self, point: QPointF) -> float | None:
+        box = self.getViewBox()
+        low, high = self.line.maxRange
+        return min(max(box.mapSceneToView(point).x(), low), high) if box.sceneBoundingRect().contains(point) else None
 
     def _line_moved(self) -> None:
         self.dragged.emit(cutoff_at(self.line.value()))
 
     def _clicked(self, event: pg.GraphicsScene) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and self.getViewBox().sceneBoundingRect().contains(
-            event.scenePos()
-        ):
-            self.line.setValue(self.getViewBox().mapSceneToView(event.scenePos()).x())
+        if event.button() == Qt.MouseButton.LeftButton and (position := self._position(event.scenePos())) is not None:
+            self.line.setValue(position)
 
-    def show_cutoff(self, cutoff: float | None) -> None:
-        self.line.setVisible(cutoff is not None)
-        if cutoff is not None and not self.line.moving:
+    def _moved(self, point: QPointF) -> None:
+        position = None if self.line.moving else self._position(point)
+        self.hovered.emit(None if position is None else cutoff_at(position))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        super().leaveEvent(event)
+        self.hovered.emit(None)
+
+    def show_marks(self, cutoff: float | None, pinned: float | None, steady: tuple[float, float] | None) -> None:
+        for item, value in ((self.line, cutoff), (self._pin, pinned), (self._steady, steady)):
+            item.setVisible(value is not None)
+        if cutoff and not self.line.moving:
             with QSignalBlocker(self.line):
                 self.line.setValue(float(position_of(cutoff)))
+        self._pin.setValue(float(position_of(pinned or 1)))
+        self._steady.setRegion(tuple(position_of(steady or (1, 1))))
+
+    def count_up_to(self, most: int) -> None:
+        self.setYRange(0, most, padding=0.15)
+        self.getAxis("left").setTicks([[(0, "0"), (most, f"{most:,}" if most < 100_000 else f"{most // 1000:,}k")]])
 
     def show_series(self, series: Sequence[Series]) -> None:
         while self._drawn:
             self.removeItem(self._drawn.pop())
         positions = position_of(CUTOFFS)
-        for colour, style, values, errors in series:
-            if np.isnan(values).all():
-                continue
-            if errors is not None:
-                edges = (np.clip(values + side * CONFIDENCE_95 * errors, 0, 1) for side in (-1, 1))
-                shade = QColor(colour)
-                shade.setAlpha(BAND_OPACITY)
-                self._drawn.append(pg.FillBetweenItem(*(pg.PlotCurveItem(positions, edge) for edge in edges), shade))
-            pen = pg.mkPen(colour, width=2, style=style)
-            self._drawn.append(pg.PlotDataItem(positions, values, pen=pen, antialias=True))
+        for each in series:
+            if edges := [pg.PlotCurveItem(positions, edge) for edge in each.band()]:
+                self._drawn.append(pg.FillBetweenItem(*edges, faint(each.colour)))
+            pen = pg.mkPen(each.colour, width=2, dash=each.dashes or None)
+            self._drawn.append(pg.PlotDataItem(positions, each.values, pen=pen, antialias=True, name=each.name))
         for item in self._drawn:
             self.addItem(item)
+
+    def paint_figure(self, painter: QPainter) -> None:
+        """On screen the key and the axis title stand outside the plot; a figure must carry its own."""
+        ink = QApplication.palette().text().color()
+        lines = {line: pg.mkPen(line.opts["pen"]) for line in self.listDataItems()}
+        legend = pg.LegendItem(offset=(AXIS_WIDTH, 1), labelTextColor=ink, colCount=max(len(lines), 1), frame=False)
+        legend.setParentItem(self.getPlotItem())
+        for line, pen in lines.items():
+            bold = pg.mkPen(pen)
+            bold.setWidthF(pen.widthF() * painter.device().devicePixelRatio())  # these pens ignore the image's scale
+            line.setPen(bold)
+            legend.addItem(line, line.name())
+        self.setTitle(" ")  # room for the key
+        self.setLabel("bottom", "E-value cutoff", color=ink.name())
+        for layout in (self.getPlotItem().layout, legend.layout):
+            layout.activate()
+        super().paint_figure(painter)
+        self.scene().removeItem(legend)
+        self.setTitle(None)
+        self.getAxis("bottom").showLabel(False)
+        for line, pen in lines.items():
+            line.setPen(pen)

@@ -1,26 +1,90 @@
 """Getting results out."""
 
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
+from typing import IO
 
-from sclassify_gui.formats.tsv import write_files, write_table
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from sclassify_gui.formats.output import Writer, text_writer, write_files
+from sclassify_gui.formats.tsv import write_table
+from sclassify_gui.formats.workbook import write_workbook
+from sclassify_gui.gui import figures
 from sclassify_gui.gui.ask import Asker, Button
 from sclassify_gui.gui.session import Session
+from sclassify_gui.gui.widgets import named, show_dialog
+from sclassify_gui.model.choices import EXPORTS, Export
+from sclassify_gui.model.monitor import Monitor
+from sclassify_gui.model.problems import InputError, counted
 from sclassify_gui.model.table import Table
-from sclassify_gui.report.files import write_analysis
+from sclassify_gui.report.exports import export, write_proteins
+
+TICKED_AT_FIRST = ("tables", "report", "fasta")
 
 
 class Exporter:
-    def __init__(self, session: Session, ask: Asker) -> None:
-        self._session, self._ask = session, ask
+    def __init__(self, window: QWidget, session: Session, ask: Asker) -> None:
+        self._window, self._session, self._ask = window, session, ask
+        self._wanted: list[Export] = [name for name in EXPORTS if name in TICKED_AT_FIRST]
 
-    def everything(self) -> None:
-        if results := self._session.results:
-            for folder in self._ask.folder("Export all tables to a folder"):
-                question = f"{folder.name} holds the results of an earlier run. Replace them?"
-                in_use = (folder / "run.json").exists()
-                if not in_use or self._ask.question(question, Button.Yes | Button.Cancel, Button.Cancel) == Button.Yes:
-                    self._session.write(partial(write_analysis, results.analysis, folder), f"Exported to {folder}")
+    def choose(self) -> None:
+        if not (results := self._session.results):
+            return
+        families = self._session.selection.families
+        boxes = {name: named(QCheckBox(text), f"export_{name}") for name, text in EXPORTS.items()}
+        for name, box in boxes.items():
+            box.setChecked(name in self._wanted)
+        chosen = counted(len(families), "selected family", "selected families")
+        only = named(
+            QCheckBox(f"Sequences, alignments, profiles, trees and network of the {chosen} only"), "only_selected"
+        )
+        only.setEnabled(len(families) > 0)
+
+        def accepted() -> None:
+            self._wanted = [name for name, box in boxes.items() if box.isChecked()]
+            scope = families if only.isChecked() else None
+            for folder in self._ask.folder("Export to a folder") if self._wanted else []:
+                work = partial(export, results.analysis, folder, self._wanted, families=scope)
+                self._if_free(folder, partial(self._session.write, work, f"Exported to {folder}"))
+
+        show_dialog(self._window, "exporting", "Export", [*boxes.values(), only], accepted)
+
+    def _if_free(self, folder: Path, write: Callable[[], object]) -> None:
+        if not (folder.is_dir() and any(folder.iterdir())):
+            write()
+            return
+        question = f"{folder.name} is not empty. Files with the same names will be replaced. Go on?"
+        self._ask.question(
+            question, Button.Yes | Button.Cancel, Button.Cancel, lambda answer: answer == Button.Yes and write()
+        )
+
+    def _one_file(self, path: Path, writer: Writer) -> None:
+        self._session.write(lambda _: write_files({path: writer}), f"Exported {path}")
 
     def table(self, table: Table) -> None:
-        for path in self._ask.new_file("Export table", f"{table.name}.tsv"):
-            self._session.write(partial(write_files, {path: partial(write_table, table)}), f"Exported to {path}")
+        for path in self._ask.new_file("Export table", f"{table.name}.tsv", "Tab-separated (*.tsv);;Excel (*.xlsx)"):
+            excel = path.suffix.lower() == ".xlsx"
+            self._one_file(
+                path, partial(write_workbook, [table], Monitor()) if excel else text_writer(partial(write_table, table))
+            )
+
+    def sequences(self) -> None:
+        if results := self._session.results:
+            numbers = len(results.analysis.job.library) + self._session.selection.queries
+            for path in self._ask.new_file("Export the selected sequences", "selection.fasta", "FASTA (*.fasta)"):
+                self._one_file(path, text_writer(partial(write_proteins, results.analysis, numbers)))
+
+    def figure(self, figure: figures.Figure | None, name: str) -> None:
+        if figure is None:
+            self._session.failed.emit("Show a tree, a network or an alignment in the inspector first.")
+            return
+        for path in self._ask.new_file("Export figure", f"{name}.png", figures.KINDS):
+            try:
+                self._one_file(path, partial(_put, figures.rendered(figure, path.suffix)))
+            except InputError as error:
+                self._session.failed.emit(str(error))
+
+
+def _put(content: bytes, file: IO[bytes]) -> None:
+    file.write(content)

@@ -18,10 +18,10 @@ from PySide6.QtWidgets import (
 
 from sclassify_gui.formats.labelling import Labelling, levels_of
 from sclassify_gui.formats.library import Contents, label, labels_of
-from sclassify_gui.gui.inputs import OpenLibrary, name_of
 from sclassify_gui.gui.table_view import TableView
 from sclassify_gui.gui.tasks import Request, Runner
 from sclassify_gui.gui.widgets import column, heading, named, plain_label, row
+from sclassify_gui.inputs import OpenLibrary, name_of
 from sclassify_gui.model.problems import InputError, counted
 from sclassify_gui.model.proteins import Proteins
 from sclassify_gui.model.table import Column, Table
@@ -53,7 +53,7 @@ def preview(contents: Contents, how: Labelling) -> Preview:
         proteins = contents.entries[0].proteins
         verdict = (error.cause or str(error)).replace(" (--family-field)", "")
         return Preview(None, [], _records(proteins, np.full(len(proteins), "", object)), Table("families"), verdict)
-    item = OpenLibrary(contents, how, library)
+    item = OpenLibrary(contents.paths, library, True, contents, how)
     verdict = f"{item.summary}; {np.count_nonzero(library.sizes == 1):,} of the families have one member."
     if problems := library.proteins.problems:
         verdict += f" {counted(len(problems), 'problem')}, such as {problems[0].id}: {problems[0].cause}"
@@ -145,6 +145,8 @@ class ImportDialog(QDialog):
         self.item = shown.item
         self._records.show_table(shown.records, refit=True)
         self._families.show_table(shown.families, refit=True)
+        if shown.item:
+            self._families.stretch_column(0)
         self._verdict.setText(shown.verdict)
         if shown.item:
             self._level.clear()

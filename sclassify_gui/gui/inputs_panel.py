@@ -1,13 +1,18 @@
 """The open libraries and queries."""
 
+from dataclasses import replace
+
+import numpy as np
 from PySide6.QtCore import Qt, Slot
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from sclassify_gui.gui.inputs import Item, OpenLibrary, OpenQueries, name_of
+from sclassify_gui.gui.linked_view import KNOWN_FAMILIES, LinkedView
+from sclassify_gui.gui.loader import Loader
 from sclassify_gui.gui.session import Session
-from sclassify_gui.gui.table_view import TableView
 from sclassify_gui.gui.widgets import column, heading, named, plain_tip
+from sclassify_gui.inputs import Item, OpenLibrary, OpenQueries, name_of
+from sclassify_gui.model.proteins import Library
 from sclassify_gui.report import tables
 
 MOST_SHOWN = 3
@@ -16,10 +21,10 @@ MOST_SHOWN = 3
 class ItemList(QListWidget):
     """A tick switches an item on and off, and Delete closes it."""
 
-    def __init__(self, session: Session, kind: type[Item], name: str) -> None:
+    def __init__(self, session: Session, loader: Loader, kind: type[Item], name: str) -> None:
         super().__init__()
         named(self, name)
-        self._session, self._kind = session, kind
+        self._session, self._loader, self._kind = session, loader, kind
         self._items: list[Item] = []
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
@@ -59,31 +64,37 @@ class ItemList(QListWidget):
 
     @Slot(QListWidgetItem)
     def _ticked(self, entry: QListWidgetItem) -> None:
-        self._session.switch(self._items[self.row(entry)], entry.checkState() == Qt.CheckState.Checked)
+        self._loader.switch(self._items[self.row(entry)], entry.checkState() == Qt.CheckState.Checked)
 
     @Slot()
     def _review(self) -> None:
-        if isinstance(item := self.current(), OpenLibrary):
-            self._session.needs_review.emit(item.contents, item.how)
+        if isinstance(item := self.current(), OpenLibrary) and item.contents:
+            self._loader.needs_review.emit(item.contents, item.how)
 
     @Slot()
     def _remove(self) -> None:
         if item := self.current():
-            self._session.remove(item)
+            self._loader.remove(item)
 
 
 class InputsPanel(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, loader: Loader) -> None:
         super().__init__()
         self._session = session
-        self.libraries = ItemList(session, OpenLibrary, "libraries")
-        self.queries = ItemList(session, OpenQueries, "queries")
-        self._families = TableView("families")
+        self.libraries = ItemList(session, loader, OpenLibrary, "libraries")
+        self.queries = ItemList(session, loader, OpenQueries, "queries")
+        self._families = LinkedView("families", session, KNOWN_FAMILIES)
         self.setLayout(column(heading("Libraries"), self.libraries, self._families, heading("Queries"), self.queries))
+        self._shown: Library | None = None
         session.inputs_changed.connect(self._refresh)
+        session.results_changed.connect(self._refresh)
         self._refresh()
 
     @Slot()
     def _refresh(self) -> None:
-        self._families.show_table(tables.families(self._session.inputs.library))
-        self._families.stretch_column(0)
+        library, results = self._session.inputs.library, self._session.results
+        names = results.analysis.result.families[: len(library.families)] if results else library.families
+        if library is not self._shown or not np.array_equal(names, self._families.rows.table["family"]):
+            self._shown = library
+            self._families.show_table(tables.families(replace(library, families=names)))
+            self._families.stretch_column(0)

@@ -5,38 +5,41 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, Slot
 from PySide6.QtGui import QDropEvent, QFontDatabase
-from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QWidget
 
 from sclassify_gui.formats.labelling import Labelling
 from sclassify_gui.formats.library import Contents
 from sclassify_gui.gui.ask import Asker
+from sclassify_gui.gui.documents import Documents
 from sclassify_gui.gui.import_dialog import AS_QUERIES, ImportDialog
-from sclassify_gui.gui.inputs import OpenQueries
+from sclassify_gui.gui.loader import Loader, as_queries
 from sclassify_gui.gui.session import Session
-from sclassify_gui.gui.widgets import column, named, plain_label
+from sclassify_gui.gui.widgets import plain_label, show_dialog
+from sclassify_gui.project import SUFFIX
 
 
 class Opener(QObject):
-    def __init__(self, window: QWidget, session: Session, ask: Asker) -> None:
+    def __init__(self, window: QWidget, session: Session, loader: Loader, documents: Documents, ask: Asker) -> None:
         super().__init__(window)
         self._window, self._session, self._ask = window, session, ask
         self._waiting: deque[tuple[Contents, Labelling]] = deque()
         self._dialog: ImportDialog | None = None
-        session.needs_review.connect(self.review)
+        self._loader, self._documents = loader, documents
+        loader.needs_review.connect(self.review)
         window.setAcceptDrops(True)
         window.installEventFilter(self)
 
     def library(self) -> None:
         if paths := self._ask.files("Open library"):
-            self._session.open_library(paths, review=True)
+            self._loader.library(paths, review=True)
 
     def library_folder(self) -> None:
         if paths := self._ask.folder("Open a folder with one file per family"):
-            self._session.open_library(paths, review=True)
+            self._loader.library(paths, review=True)
 
     def queries(self) -> None:
         for path in self._ask.files("Open queries"):
-            self._session.open_queries(path)
+            self._loader.queries(path)
 
     def hit_table(self, wanted: bool) -> None:
         paths = self._ask.file("Use a BLAST, SSEARCH, DIAMOND or MMseqs2 table") if wanted else []
@@ -58,10 +61,9 @@ class Opener(QObject):
         dialog, self._dialog = self._dialog, None
         assert dialog is not None
         if result == QDialog.DialogCode.Accepted and dialog.item:
-            self._session.add(dialog.item)
+            self._loader.add(dialog.item)
         elif result == AS_QUERIES:
-            for entries in dialog.contents.entries:
-                self._session.add(OpenQueries((entries.path,), entries.proteins))
+            self._loader.add(*as_queries(dialog.contents))
         self._review_next()
 
     def shut_down(self) -> None:
@@ -73,32 +75,31 @@ class Opener(QObject):
         self._take(QApplication.clipboard().mimeData(), "")
 
     def type_in(self) -> None:
-        dialog = named(QDialog(self._window), "type_in")
-        dialog.setWindowTitle("Enter sequences")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        editor = QPlainTextEdit()
-        editor.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
-        buttons.accepted.connect(dialog.accept)
-        buttons.rejected.connect(dialog.reject)
-        dialog.accepted.connect(lambda: self._session.paste_queries(editor.toPlainText()))
-        layout = column(
-            plain_label("Paste queries: FASTA, or sequences with a blank line between them."), editor, buttons
+        editor, prompt = (
+            QPlainTextEdit(),
+            plain_label("Paste queries: FASTA, or sequences with a blank line between them."),
         )
-        layout.setContentsMargins(12, 12, 12, 12)
-        dialog.setLayout(layout)
-        dialog.resize(680, 380)
-        dialog.open()
+        editor.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        editor.setMinimumSize(660, 300)
+        show_dialog(
+            self._window,
+            "type_in",
+            "Enter sequences",
+            [prompt, editor],
+            lambda: self._loader.pasted(editor.toPlainText()),
+        )
 
     def _take(self, data: QMimeData | None, target: str) -> None:
         paths = [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()] if data else []
         if not paths:
-            self._session.paste_queries(data.text() if data else "")
+            self._loader.pasted(data.text() if data else "")
+        elif paths[0].suffix == SUFFIX:
+            self._documents.open(paths[0])
         elif target == "queries":
             for path in paths:
-                self._session.open_queries(path)
+                self._loader.queries(path)
         else:
-            self._session.open_unknown(paths, as_library=target in ("libraries", "families"))
+            self._loader.unknown(paths, as_library=target in ("libraries", "families"))
 
     def eventFilter(self, _: QObject, event: QEvent) -> bool:
         if not isinstance(event, QDropEvent) or not (event.mimeData().hasUrls() or event.mimeData().hasText()):

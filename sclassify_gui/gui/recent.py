@@ -5,18 +5,16 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QSettings, Slot
+from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QMenu, QWidget
 
 from sclassify_gui.formats.labelling import Labelling
-from sclassify_gui.gui.inputs import Item, OpenLibrary, name_of
-from sclassify_gui.gui.session import Session
+from sclassify_gui.gui.documents import Documents
+from sclassify_gui.gui.loader import Loader
+from sclassify_gui.gui.preferences import preferences
+from sclassify_gui.inputs import Item, OpenLibrary, name_of
 
 MOST_RECENT = 12
-
-
-def preferences() -> QSettings:
-    return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "SClassify", "SClassify")
 
 
 def _entries() -> list[dict[str, Any]]:
@@ -27,22 +25,27 @@ def _entries() -> list[dict[str, Any]]:
 
 
 class RecentMenu(QMenu):
-    def __init__(self, parent: QWidget, session: Session) -> None:
+    def __init__(self, parent: QWidget, loader: Loader, documents: Documents) -> None:
         super().__init__("Open &recent", parent)
         self.setObjectName("recent")
-        self._session = session
-        session.opened.connect(self._remember)
+        self._loader, self._documents = loader, documents
+        loader.opened.connect(self._opened)
+        documents.used.connect(lambda path: self._remember({"kind": "Project", "paths": [str(path.absolute())]}))
         self.aboutToShow.connect(self._fill)
         self._fill()
 
     @Slot(object)
-    def _remember(self, item: Item) -> None:
+    def _opened(self, item: Item) -> None:
         if not all(path.exists() for path in item.paths):  # pasted text has no file
             return
         entry: dict[str, Any] = {"kind": "Queries", "paths": [str(path.absolute()) for path in item.paths]}
         if isinstance(item, OpenLibrary):
-            table = item.contents.table
+            table = item.contents.table if item.contents else None
             entry |= {"kind": "Library", "labels": table and str(table.path.absolute()), "how": asdict(item.how)}
+        if not isinstance(item, OpenLibrary) or item.contents:
+            self._remember(entry)
+
+    def _remember(self, entry: dict[str, Any]) -> None:
         others = [old for old in _entries() if (old["kind"], old["paths"]) != (entry["kind"], entry["paths"])]
         preferences().setValue("recent", json.dumps([entry, *others][:MOST_RECENT]))
         self._fill()
@@ -59,6 +62,8 @@ class RecentMenu(QMenu):
     def _open(self, entry: dict[str, Any]) -> None:
         paths = list(map(Path, entry["paths"]))
         if entry["kind"] == "Library":
-            self._session.open_library(paths, entry["labels"] and Path(entry["labels"]), Labelling(**entry["how"]))
+            self._loader.library(paths, entry["labels"] and Path(entry["labels"]), Labelling(**entry["how"]))
+        elif entry["kind"] == "Project":
+            self._documents.open(paths[0])
         else:
-            self._session.open_queries(paths[0])
+            self._loader.queries(paths[0])

@@ -1,32 +1,55 @@
 """The tables of results."""
 
-from PySide6.QtCore import Qt, Slot
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QLineEdit, QPushButton, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtCore import Qt, Signal, Slot
+from PySide6.QtWidgets import QLineEdit, QPushButton, QStackedWidget, QTabWidget, QToolButton, QWidget
 
+from sclassify_gui.gui.linked_view import EVERY_QUERY, EVERY_STEP, NEW_FAMILIES, USED_FAMILIES, LinkedView
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.table_view import TableView
 from sclassify_gui.gui.widgets import STRETCH, column, heading, holding, named, plain_label, row
 from sclassify_gui.model.table import Table
 
-ALSO = "You can also drop files here, or paste sequences."
 NOTHING = Table("")
+TITLES = ("Assignments", "New families", "By file", "Problems")
+WELCOME = (
+    "Open a library of protein families and a file of queries, then press Classify.\n"
+    "You can also drop files here, or paste sequences."
+)
 
 
 def _filter_box(name: str, *views: TableView) -> QLineEdit:
     box = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
-    named(box, name, "Show the rows that hold all of these words.")
-    box.setFixedWidth(200)
+    named(box, name, "Show the rows that hold all of these words.").setFixedWidth(150)
     for view in views:
         box.textChanged.connect(view.rows.set_filter)
     return box
 
 
+def _narrower(name: str, tip: str, view: LinkedView, on: bool) -> QToolButton:
+    button = named(QToolButton(), name, tip)
+    button.setText("Selection only")
+    button.setCheckable(True)
+    button.toggled.connect(view.narrow)
+    button.setChecked(on)
+    return button
+
+
+def _count(view: TableView) -> str:
+    shown, total = view.rows.rowCount(), len(view.rows.table)
+    return "" if not total else f" ({total:,})" if shown == total else f" ({shown:,} of {total:,})"
+
+
 class MergesPanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self.view = session, TableView("merges")
-        self.setLayout(column(row(heading("Merge steps"), STRETCH, _filter_box("merges_filter", self.view)), self.view))
+        self._session, self.view, self._title = (
+            session,
+            LinkedView("merges", session, EVERY_STEP),
+            heading("Merge steps"),
+        )
+        only = _narrower("merges_only", "Show only the steps of the selected families.", self.view, on=True)
+        self.setLayout(column(row(self._title, STRETCH, only, _filter_box("merges_filter", self.view)), self.view))
+        self.view.rows.modelReset.connect(lambda: self._title.setText("Merge steps" + _count(self.view)))
         session.results_changed.connect(self._refresh)
 
     @Slot()
@@ -34,65 +57,65 @@ class MergesPanel(QWidget):
         self.view.show_table(self._session.results.merges if self._session.results else NOTHING)
 
 
-class ResultsPanel(QTabWidget):
+class ResultsPanel(QWidget):
     """Until there are results, the first tab says what to do next."""
 
-    def __init__(self, session: Session, example: QAction) -> None:
+    example_wanted = Signal()
+
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session = session
-        self._views = [TableView(name) for name in ("assignments", "new_families", "problems")]
-        self._advice = plain_label(wrap=False)
+        self._session, self._tabs = session, named(QTabWidget(documentMode=True), "tables")
+        assignments = LinkedView("assignments", session, EVERY_QUERY)
+        families = (LinkedView("new_families", session, NEW_FAMILIES), LinkedView("by_file", session, USED_FAMILIES))
+        self._views = [assignments, *families, TableView("problems")]
+        self._advice = plain_label()
         self._advice.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._example = named(QPushButton("Try the example"), "try_example", example.toolTip())
-        self._example.clicked.connect(example.trigger)
+        self._example = named(QPushButton("Try the example"), "try_example", "Enzymes from Swiss-Prot.")
+        self._example.clicked.connect(self.example_wanted)
         self._first = QStackedWidget()
         self._first.addWidget(holding(column(STRETCH, self._advice, row(STRETCH, self._example, STRETCH), STRETCH)))
-        self._first.addWidget(self._views[0])
-        for page in (self._first, *self._views[1:]):
-            self.addTab(page, "")
+        self._first.addWidget(assignments)
+        for page, view in zip((self._first, *self._views[1:]), self._views, strict=True):
+            self._tabs.addTab(page, "")
+            view.rows.modelReset.connect(self._name_tabs)
         self.filter = _filter_box("filter", *self._views)
-        self.setCornerWidget(holding(row(self.filter)))
-        self.filter.textChanged.connect(self._name_tabs)
+        self.filter.setMaximumWidth(320)
+        only = _narrower("selection_only", "Show only the selected queries in Assignments.", assignments, on=False)
+        layout = column(self._tabs, row(self.filter, only, STRETCH))
+        layout.setSpacing(2)
+        self.setLayout(layout)
         for signal in (session.results_changed, session.inputs_changed, session.runner.busy_changed):
             signal.connect(self._refresh)
         self._refresh()
+        self._name_tabs()
 
     @property
     def view(self) -> TableView:
-        return self._views[self.currentIndex()]
+        return self._views[self._tabs.currentIndex()]
 
     def _next_step(self) -> str:
         inputs = self._session.inputs
-        if self._session.runner.busy:
+        if self._session.runner.busy or self._session.project.is_current:
             return "Working\N{HORIZONTAL ELLIPSIS}"
-        if len(inputs.queries):
-            return (
-                "Press Classify."
-                if len(inputs.library)
-                else "Open a library, or press Classify to build families with none."
-            )
-        if len(inputs.library):
-            return "Now open the queries: the proteins to classify."
-        return "Open a library of protein families and a FASTA file of queries, then press Classify.\n" + ALSO
+        if not len(inputs.queries):
+            return "Now open the queries: the proteins to classify." if len(inputs.library) else WELCOME
+        if not len(inputs.library):
+            return "Open a library, or press Classify to build families with none."
+        return "Open more queries if you like, then press Classify."
 
     @Slot()
     def _refresh(self) -> None:
         results, inputs = self._session.results, self._session.inputs
-        shown = (
-            (results.assignments, results.new_families, results.problems)
-            if results
-            else (NOTHING, NOTHING, inputs.problems)
-        )
+        shown = [NOTHING, NOTHING, NOTHING, inputs.problems]
+        if results:
+            shown = [results.assignments, results.new_families, results.families_by_file, results.problems]
         for view, table in zip(self._views, shown, strict=True):
             view.show_table(table)
         self._first.setCurrentIndex(bool(results))
         self._advice.setText(self._next_step())
         self._example.setVisible(not inputs.items and not self._session.runner.busy)
-        self._name_tabs()
 
     @Slot()
     def _name_tabs(self) -> None:
-        for number, view in enumerate(self._views):
-            shown, total = view.rows.rowCount(), len(view.rows.table)
-            count = "" if not total else f" ({total:,})" if shown == total else f" ({shown:,} of {total:,})"
-            self.setTabText(number, view.accessibleName().capitalize() + count)
+        for number, (title, view) in enumerate(zip(TITLES, self._views, strict=True)):
+            self._tabs.setTabText(number, title + _count(view))

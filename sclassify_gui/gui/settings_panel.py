@@ -1,6 +1,6 @@
 """Method, cutoff and the other settings."""
 
-from PySide6.QtCore import Qt, Slot
+from PySide6.QtCore import QSignalBlocker, Qt, Slot
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QWidget
 
 from sclassify_gui.evaluate.cutoff import CAUTIOUS_CUTOFF
@@ -52,7 +52,10 @@ class SettingsPanel(QWidget):
     @Slot()
     def _refresh(self) -> None:
         settings, results = self._session.settings, self._session.results
-        self._method.setCurrentText(settings.method)
+        with QSignalBlocker(self._method), QSignalBlocker(self._identity):
+            self._method.setCurrentText(settings.method)
+            limit = settings.max_identity
+            self._identity.setCurrentIndex(IDENTITY_LIMITS.index(limit) if limit in IDENTITY_LIMITS else -1)
         self._method.setToolTip(METHOD_HELP[settings.method])
         self._cutoff.show_cutoff(self._session.cutoff)
         self._auto.setChecked(settings.cutoff is None)

@@ -1,11 +1,13 @@
 """Progress and counts at the foot of the window, and errors at its head."""
 
 from PySide6.QtCore import Slot
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton, QStatusBar
 
 from sclassify_gui.gui.session import Session
-from sclassify_gui.gui.widgets import named, plain_label, row
+from sclassify_gui.gui.widgets import faint, named, plain_label, row
 from sclassify_gui.report import sentences
+from sclassify_gui.report.series import VERMILION
 
 STEPS = 1000
 
@@ -13,7 +15,7 @@ STEPS = 1000
 class StatusBar(QStatusBar):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session = session
+        self._session, self._latest = session, ""
         self._bar = QProgressBar(textVisible=False)
         self._bar.setMaximumSize(160, 14)
         self._bar.hide()
@@ -34,11 +36,13 @@ class StatusBar(QStatusBar):
         self._bar.setValue(int(STEPS * fraction))
         self._bar.show()
         self._doing.setText(sentence)
+        self._latest = sentence
 
     @Slot()
     def _idle(self) -> None:
         self._bar.hide()
-        self._doing.clear()
+        if self._doing.text() == self._latest:  # a message that work is done stays
+            self._doing.clear()
 
     @Slot()
     def _refresh(self) -> None:
@@ -54,9 +58,6 @@ class ErrorBanner(QFrame):
     def __init__(self, session: Session) -> None:
         super().__init__()
         named(self, "banner").hide()
-        self.setStyleSheet(
-            "#banner { background: rgba(213, 94, 0, 50); border: 1px solid #d55e00; border-radius: 3px }"
-        )
         self._messages: list[str] = []
         self._label = plain_label()
         self._label.setObjectName("error")
@@ -80,3 +81,7 @@ class ErrorBanner(QFrame):
         self._messages.clear()
         self._label.clear()
         self.hide()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), faint(VERMILION, 60))

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor
 
 from sclassify_gui.gui.widgets import plain_tip
 from sclassify_gui.model.table import Column, Table
@@ -16,6 +17,8 @@ UNFILTERED = ("file",)  # a path would match almost any word
 _DISPLAY, _TIP, _ALIGNMENT = (
     int(role) for role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.TextAlignmentRole)
 )
+_TINT = int(Qt.ItemDataRole.BackgroundRole)
+MARKED = QColor(230, 159, 0, 70)  # selected in another view
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
@@ -44,12 +47,25 @@ class TableModel(QAbstractTableModel):
         self._words: list[str] = []
         self._keys: tuple[np.ndarray, np.ndarray] | None = None  # a column's values, and their sort keys
         self._searchable: list[str] | None = None
+        self._marked: np.ndarray | None = None  # bool per row of the table
+        self._only: np.ndarray | None = None
 
     def set_table(self, table: Table) -> None:
         self.beginResetModel()
-        self.table, self._searchable = table, None
+        self.table, self._searchable, self._marked, self._only = table, None, None, None
         self.rows = self._arranged()
         self.endResetModel()
+
+    def mark(self, marked: np.ndarray | None) -> None:
+        if marked is not self._marked:
+            self._marked = marked
+            if len(self.rows):
+                self.dataChanged.emit(self.index(0, 0), self.index(len(self.rows) - 1, self.columnCount() - 1), [_TINT])
+
+    def narrow(self, only: np.ndarray | None) -> None:
+        if only is not self._only:
+            self._only = only
+            self._rearrange()
 
     def set_filter(self, text: str) -> None:
         self._words = text.casefold().split()
@@ -66,6 +82,7 @@ class TableModel(QAbstractTableModel):
 
     def _arranged(self) -> np.ndarray:
         rows = self._matching() if self._words else np.arange(len(self.table))
+        rows = rows if self._only is None else rows[self._only[rows]]
         if 0 <= self._sorted_by < len(self.table.columns):
             column = self.table.columns[self._sorted_by]
             if self._keys is None or self._keys[0] is not column.values:
@@ -90,6 +107,8 @@ class TableModel(QAbstractTableModel):
         return 0 if parent.isValid() else len(self.table.columns)
 
     def data(self, index: Index, role: int = _DISPLAY) -> Any:
+        if role == _TINT and self._marked is not None and index.isValid() and self._marked[self.rows[index.row()]]:
+            return MARKED
         if role not in (_DISPLAY, _ALIGNMENT, _TIP) or not index.isValid():
             return None
         column = self.table.columns[index.column()]

@@ -1,20 +1,25 @@
 """The view that every table uses."""
 
-import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QPaintEvent
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+import io
 
+import numpy as np
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence, QPaintEvent
+from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTableView
+
+from sclassify_gui.formats.tsv import write_table
 from sclassify_gui.gui.table_model import TableModel
 from sclassify_gui.gui.widgets import named
 from sclassify_gui.model.table import Table
 
 ROWS_MEASURED = 40
-WIDEST_COLUMN = 30  # characters
-HIDDEN_WHEN_EMPTY = ("confidence", "note", "description")
+WIDEST_COLUMN = 26  # characters
+HIDDEN_WHEN_EMPTY = ("confidence", "note", "description", "edited")
 
 
 class TableView(QTableView):
+    rows_chosen = Signal(object)
+
     def __init__(self, name: str) -> None:
         super().__init__()
         named(self, name)
@@ -22,6 +27,7 @@ class TableView(QTableView):
         self.setModel(self.rows)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerItem)
         self.setAlternatingRowColors(True)
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
@@ -29,6 +35,8 @@ class TableView(QTableView):
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         header = self.horizontalHeader()
         header.setHighlightSections(False)
+        # With the real selection, the header would ask about every selected row each time it paints.
+        header.setSelectionModel(QItemSelectionModel(self.rows, self))
         header.setStretchLastSection(True)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setSortIndicatorClearable(True)
@@ -38,11 +46,51 @@ class TableView(QTableView):
         """The scroll position and the column widths stay, so that a cutoff can be tuned by eye."""
         if table is self.rows.table:
             return
-        was_empty, position = not len(self.rows.table), self.verticalScrollBar().value()
+        before, position = self.rows.table, self.verticalScrollBar().value()
         self.rows.set_table(table)
         self.verticalScrollBar().setValue(position)
-        if was_empty or refit:
+        if refit or not len(before) or len(before.columns) != len(table.columns):
             self._fit_columns(table)
+        for number, column in enumerate(table.columns):
+            optional = column.name in HIDDEN_WHEN_EMPTY
+            self.setColumnHidden(
+                number, optional and not (column.values if column.is_text else column.values > 0).any()
+            )
+
+    def show_marked(self, marked: np.ndarray | None, only: np.ndarray | None) -> None:
+        """Follow a selection made elsewhere."""
+        self.selectionModel().reset()
+        self.rows.narrow(only)
+        self.rows.mark(marked)
+        self.viewport().update()
+        if marked is not None and len(places := np.flatnonzero(marked[self.rows.rows])):
+            top = self.verticalScrollBar().value()
+            if not ((places >= top) & (places < top + self.verticalScrollBar().pageStep())).any():
+                self.updateGeometries()
+                self.verticalScrollBar().setValue(int(places[0]) - 1)
+
+    def chosen_rows(self) -> np.ndarray:
+        """Of the table, in the order shown."""
+        chosen = np.zeros(len(self.rows.rows), bool)
+        for part in self.selectionModel().selection().toList():
+            chosen[part.top() : part.bottom() + 1] = True
+        return self.rows.rows[chosen]
+
+    def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
+        super().selectionChanged(selected, deselected)
+        self.rows_chosen.emit(self.chosen_rows())
+
+    def copy(self) -> None:
+        """The chosen rows, or else all that are shown, ready for a spreadsheet."""
+        rows, text = self.chosen_rows(), io.StringIO()
+        write_table(self.rows.table.take(rows) if len(rows) else self.shown(), text)
+        QApplication.clipboard().setText(text.getvalue())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self.copy()
+        else:
+            super().keyPressEvent(event)
 
     def stretch_column(self, number: int) -> None:
         self.horizontalHeader().setStretchLastSection(False)
@@ -56,10 +104,9 @@ class TableView(QTableView):
         sample = np.linspace(0, len(table) - 1, min(len(table), ROWS_MEASURED)).astype(int)
         for number, column in enumerate(table.columns):
             cells = [column.brief_cell(value)[:WIDEST_COLUMN] for value in column.values[sample]]
+            cells += ["n" * 16] * (column.is_text and not any(cells))  # room for what a later cutoff brings
             width = max(map(metrics.horizontalAdvance, [f"{column.name}  ", *cells]))
             self.setColumnWidth(number, width + 14)
-            filled = column.values.any() if column.is_text else not np.isnan(column.values).all()
-            self.setColumnHidden(number, column.name in HIDDEN_WHEN_EMPTY and not filled)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         # Entering Python once per paint, not once per cell, spares thousands of waits for a worker's GIL.

@@ -106,6 +106,17 @@ class Runner(QObject):
     def cancel(self) -> None:
         self.withdraw(lambda _: True)
 
+    def finish(self) -> None:
+        """Do all that was asked, here and now. Its answers are dropped."""
+        waiting = list(self._waiting)
+        self._waiting.clear()
+        for task in self._alive:
+            task.wait()
+        for request in waiting:
+            task = _Task(request, self)
+            task.start()
+            task.wait()
+
     def shut_down(self) -> None:
         """Destroying a running QThread aborts the process."""
         self.cancel()

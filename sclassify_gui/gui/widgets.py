@@ -1,13 +1,21 @@
 """Small widgets that several panels use."""
 
 import html
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLabel, QLayout, QVBoxLayout, QWidget
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QBoxLayout, QDialog, QDialogButtonBox, QHBoxLayout, QLabel, QLayout, QVBoxLayout, QWidget
 
 STRETCH = None
 Widget = TypeVar("Widget", bound=QWidget)
+
+
+def faint(colour: QColor | str, opacity: int = 45) -> QColor:
+    shade = QColor(colour)
+    shade.setAlpha(opacity)
+    return shade
 
 
 def named(widget: Widget, name: str, tip: str = "") -> Widget:
@@ -62,3 +70,23 @@ def holding(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
     return widget
+
+
+def show_dialog(
+    parent: QWidget, name: str, title: str, parts: Sequence[QWidget], accepted: Callable[[], object] | None = None
+) -> None:
+    """With OK and Cancel, or with only Close if there is nothing to accept."""
+    dialog, kinds = named(QDialog(parent), name), QDialogButtonBox.StandardButton
+    dialog.setWindowTitle(title)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel if accepted else kinds.Close)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    layout = column(*parts, buttons)
+    layout.setContentsMargins(12, 12, 12, 12)
+    dialog.setLayout(layout)
+    if accepted:
+        dialog.accepted.connect(accepted)
+        dialog.open()
+    else:
+        dialog.show()

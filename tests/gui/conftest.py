@@ -21,3 +21,9 @@ def start(qtbot):
     yield opened
     for driver in drivers:
         driver.close()
+        driver.window.deleteLater()
+
+
+@pytest.fixture
+def classified(start, world):
+    return start("--library", world.library, "--queries", world.queries).trigger("classify")

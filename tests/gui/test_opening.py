@@ -1,4 +1,4 @@
-from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QPlainTextEdit
 from support import write_fasta
@@ -10,7 +10,7 @@ def drop(driver, *paths, on=None):
     at = driver[on].mapTo(driver.window, QPoint(9, 9)) if on else driver.window.rect().center()
     actions = Qt.DropAction.MoveAction | Qt.DropAction.CopyAction
     for kind in (QDragEnterEvent, QDropEvent):
-        event = kind(at, actions, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier)
+        event = kind(QPointF(at), actions, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier)
         QApplication.sendEvent(driver.window, event)
         assert event.isAccepted() and event.dropAction() == Qt.DropAction.CopyAction
     return driver.wait()

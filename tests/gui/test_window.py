@@ -8,13 +8,8 @@ from support import protein, read_tsv, write_fasta
 
 from sclassify_gui.evidence import Searched
 from sclassify_gui.gui import app
-from sclassify_gui.gui.cutoff_plot import position_of
+from sclassify_gui.report.series import position_of
 from sclassify_gui.search.exact import ExactSearch
-
-
-@pytest.fixture
-def classified(start, world):
-    return start("--library", world.library, "--queries", world.queries).trigger("classify")
 
 
 @pytest.fixture
@@ -43,7 +38,8 @@ def test_the_whole_job_by_point_and_click(start, world, tmp_path, monkeypatch):
     assert driver.says("100.0% right") and driver.says("16 known, 8 in 2 new families")
 
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "out"))
-    driver.trigger("export")
+    driver.trigger("export")["exporting"].accept()
+    driver.wait()
     assert [row["family"] for row in read_tsv(tmp_path / "out/assignments.tsv")] == driver.column(
         "assignments", "family"
     )
@@ -116,7 +112,7 @@ def test_provisional_results_show_and_a_cutoff_typed_meanwhile_holds(start, worl
 
 
 def test_a_bad_file_is_a_sentence_and_leaves_the_results(classified, tmp_path):
-    classified.session.open_queries(tmp_path / "gone.fa")
+    classified.window.loader.queries(tmp_path / "gone.fa")
     assert classified.wait().says("gone.fa: There is no such file.")
     assert len(classified.column("assignments", "query")) == 27
 
@@ -146,7 +142,6 @@ def test_the_entry_point_runs_the_example_in_the_existing_application(qapp):
             seen.append(window.session.results)
             timer.stop()
             window.close()
-            qapp.exit()
 
     timer = QTimer(interval=50)
     timer.timeout.connect(look)

@@ -1,0 +1,1 @@
+"""The inspector: why a query is where it is, and what a family is like."""

@@ -1,0 +1,67 @@
+"""The inspector's tables about one family."""
+
+import numpy as np
+from PySide6.QtCore import Slot
+
+from sclassify_gui.analysis import Analysis
+from sclassify_gui.explain.family import FamilyReport, explain_family
+from sclassify_gui.gui.inspector.page import Page
+from sclassify_gui.gui.linked_view import NOT_LINKED, Link, LinkedView
+from sclassify_gui.gui.session import Session
+from sclassify_gui.gui.table_view import TableView
+from sclassify_gui.model.monitor import Monitor
+from sclassify_gui.model.settings import cutoff_text
+from sclassify_gui.report import details
+
+
+class ReportPage(Page):
+    of_family = True
+
+    def work_out(self, analysis: Analysis, subject: int, monitor: Monitor) -> FamilyReport:
+        return explain_family(analysis, subject)
+
+
+class FamilyPage(ReportPage):
+    title, tip = "Family", "The selected family, and the known families nearest to it."
+
+    def __init__(self, session: Session) -> None:
+        self.view = TableView("nearest_families")
+        super().__init__(self.view)
+        self._session, self._summary = session, ""
+        session.sweep_changed.connect(self._swept)
+
+    def _caption(self) -> str:
+        steady = self._session.steady_range()
+        if steady is None:
+            return self._summary
+        loosest, tightest = map(cutoff_text, steady)
+        where = (
+            f"changes on either side of {loosest}"
+            if loosest == tightest
+            else f"stays the same from {loosest} to {tightest}"
+        )
+        return f"{self._summary} It {where} (shaded on the plots)."
+
+    @Slot()
+    def _swept(self) -> None:
+        if self.shown and self.isVisible():
+            self.caption.setText(self._caption())
+
+    def show_found(self, analysis: Analysis, found: FamilyReport) -> str:
+        self.view.show_table(details.candidates(analysis, found.nearest, "nearest_known_family"), refit=True)
+        self._summary = f"{analysis.result.families[found.family]}. {found.summary}"
+        return self._caption()
+
+
+class MembersPage(ReportPage):
+    title, tip = "Members", "The family's queries and library members."
+
+    def __init__(self, session: Session) -> None:
+        self._queries = np.zeros(0, np.int64)
+        self.view = LinkedView("members", session, Link("queries", lambda _: self._queries))
+        super().__init__(self.view)
+
+    def show_found(self, analysis: Analysis, found: FamilyReport) -> str:
+        self._queries = np.maximum(found.members - len(analysis.job.library), NOT_LINKED)
+        self.view.show_table(details.members(analysis, found), refit=True)
+        return f"{analysis.result.families[found.family]}. {found.summary}"

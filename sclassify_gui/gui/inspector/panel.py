@@ -1,0 +1,91 @@
+"""The inspector's tabs. Only the one on show is worked out."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Slot
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QTabWidget, QToolButton
+
+from sclassify_gui.analysis import Analysis
+from sclassify_gui.gui.figures import Figure
+from sclassify_gui.gui.inspector.alignment_page import AlignmentPage
+from sclassify_gui.gui.inspector.family_pages import FamilyPage, MembersPage
+from sclassify_gui.gui.inspector.graph_pages import NetworkPage, TreePage
+from sclassify_gui.gui.inspector.page import Page
+from sclassify_gui.gui.inspector.query_pages import ChainPage, HitsPage, PairPage, WhyPage
+from sclassify_gui.gui.session import Session
+from sclassify_gui.gui.tasks import Request, Runner
+from sclassify_gui.gui.widgets import named
+
+
+class Inspector(QTabWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__(documentMode=True)
+        named(self, "inspector")
+        self._session, self._runner = session, Runner(self)
+        hits = HitsPage()
+        pair = PairPage(hits)
+        hits.view.activated.connect(lambda: self.setCurrentWidget(pair))
+        of_query = [WhyPage(), hits, pair, ChainPage()]
+        of_family = [kind(session) for kind in (FamilyPage, MembersPage, TreePage, NetworkPage, AlignmentPage)]
+        self._pages: list[Page] = [*of_query, *of_family]
+        self._last = {False: self._pages[0], True: self._pages[len(of_query)]}
+        for page in self._pages:
+            self.setTabToolTip(self.addTab(page, page.title), page.tip)
+        self._runner.failed.connect(self._failed)
+        self.currentChanged.connect(self._refresh)
+        session.selection_changed.connect(self._selected)
+        self._refresh()
+
+    @property
+    def _page(self) -> Page:
+        return self._pages[self.currentIndex()]
+
+    def offer(self, enlarge: QAction) -> None:
+        button = QToolButton(autoRaise=True)
+        enlarge.setIconText("⤢")
+        enlarge.setToolTip("Enlarge the inspector, or restore it (F4)")
+        button.setDefaultAction(enlarge)
+        self.setCornerWidget(button)
+
+    def figure(self) -> Figure | None:
+        body = self._page.body
+        return body if isinstance(body, Figure) and not body.isHidden() else None
+
+    @Slot()
+    def _selected(self) -> None:
+        selection = self._session.selection
+        source = selection.source
+        if source is not None and not self.isAncestorOf(source):  # type: ignore[arg-type]
+            self.setCurrentWidget(self._last[selection.whole_families or selection.step is not None])
+        self._refresh()
+
+    @Slot()
+    def _refresh(self) -> None:
+        page, results, selection = self._page, self._session.results, self._session.selection
+        self._last[page.of_family] = page
+        subjects = selection.families if page.of_family else selection.queries
+        key = page.key(results.analysis, int(subjects[0])) if results and len(subjects) else None
+        if key is not None and key == page.shown:
+            self._runner.cancel()
+            return
+        self._runner.cancel()
+        for other in self._pages:
+            if other is page or not results:  # nothing of an earlier selection stays to be misread
+                other.shown = None
+                other.say_only(f"Select a {'family' if other.of_family else 'query'} to inspect it here.")
+        if results and key is not None:
+            page.say_only("Working\N{HORIZONTAL ELLIPSIS}")
+            analysis, subject = results.analysis, int(subjects[0])
+            receive = partial(self._show, page, analysis, key)
+            self._runner.submit(Request(lambda monitor, _: page.work_out(analysis, subject, monitor), receive))
+
+    def _show(self, page: Page, analysis: Analysis, key: object, found: Any) -> None:
+        page.shown = key
+        page.body.show()
+        page.caption.setText(page.show_found(analysis, found))
+
+    @Slot(str)
+    def _failed(self, message: str) -> None:
+        self._page.say_only(message)

@@ -1,0 +1,121 @@
+"""Reads libraries and queries into the session, off the GUI thread."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from sclassify_gui.formats.labelling import Labelling
+from sclassify_gui.formats.library import AS_DETECTED, Contents, label, read_contents, read_mixed
+from sclassify_gui.formats.sequences import read_entries, read_pasted
+from sclassify_gui.gui.session import Session
+from sclassify_gui.gui.tasks import Request
+from sclassify_gui.inputs import Inputs, Item, OpenLibrary, OpenQueries, name_of
+from sclassify_gui.model.classification import Classification
+from sclassify_gui.model.monitor import Monitor
+from sclassify_gui.model.problems import InputError
+from sclassify_gui.resource import resource
+
+
+class Review(NamedTuple):
+    contents: Contents
+    how: Labelling
+
+
+def as_queries(contents: Contents) -> list[Item]:
+    return [OpenQueries((entries.path,), entries.proteins) for entries in contents.entries]
+
+
+class Loader(QObject):
+    needs_review = Signal(object, object)
+    opened = Signal(object)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+
+    def _change(self, title: str, change: Callable[[Inputs, Monitor], Inputs | Review]) -> None:
+        session = self._session
+
+        def receive(inputs: Inputs | Review) -> None:
+            if isinstance(inputs, Review):
+                session.forget_run()
+                self.needs_review.emit(*inputs)
+                return
+            before = session.inputs
+            session.change_inputs(title, inputs)
+            for item in inputs.items:
+                if item.enabled and item not in before.items:
+                    self.opened.emit(item)
+
+        # A run that waits for these files must not go ahead without them.
+        session.runner.submit(
+            Request(lambda monitor, _: change(session.inputs, monitor), receive, title, session.forget_run)
+        )
+
+    def add(self, *items: Item) -> None:
+        self._change(f"Opening {name_of(items[0].paths)}", lambda inputs, _: inputs.with_items(*items))
+
+    def library(
+        self, paths: Sequence[Path], labels: Path | None = None, how: Labelling = AS_DETECTED, review: bool = False
+    ) -> None:
+        """The user is asked to review it on request, or if its families are unclear."""
+
+        def read(inputs: Inputs, monitor: Monitor) -> Inputs | Review:
+            contents = read_contents(paths, labels, monitor)
+            if review or not (contents.default or how.field or how.pattern):
+                return Review(contents, how)
+            return inputs.with_items(OpenLibrary(contents.paths, label(contents, how), True, contents, how))
+
+        self._change(f"Opening {name_of(tuple(paths))}", read)
+
+    def queries(self, path: Path) -> None:
+        def read(inputs: Inputs, monitor: Monitor) -> Inputs:
+            return inputs.with_items(OpenQueries((path,), read_entries(path, monitor).proteins))
+
+        self._change(f"Opening {path.name}", read)
+
+    def unknown(self, paths: Sequence[Path], as_library: bool) -> None:
+        """Files with families, or with a label table among them, are offered as a library; others are queries."""
+
+        def read(inputs: Inputs, monitor: Monitor) -> Inputs | Review:
+            contents = read_mixed(paths, monitor)
+            if as_library or contents.table or any(entries.default for entries in contents.entries):
+                return Review(contents, AS_DETECTED)
+            return inputs.with_items(*as_queries(contents))
+
+        self._change(f"Opening {name_of(tuple(paths))}", read)
+
+    def pasted(self, text: str) -> None:
+        def read(inputs: Inputs, monitor: Monitor) -> Inputs:
+            name = inputs.fresh_name("Pasted text")
+            return inputs.with_items(OpenQueries(name, read_pasted(text, str(name[0]), monitor)))
+
+        self._change("Pasting", read)
+
+    def example(self) -> None:
+        self.library([resource("example/enzymes.fasta")])
+        self.queries(resource("example/queries.fasta"))
+        self._session.classify()
+
+    def switch(self, item: Item, enabled: bool) -> None:
+        self._change(
+            f"Switching {name_of(item.paths)}", lambda inputs, _: inputs.with_items(replace(item, enabled=enabled))
+        )
+
+    def remove(self, item: Item) -> None:
+        self._change(f"Removing {name_of(item.paths)}", lambda inputs, _: inputs.without(item))
+
+    def grow(self, result: Classification, families: np.ndarray) -> None:
+        classified = self._session.inputs
+
+        def grown(inputs: Inputs, _: Monitor) -> Inputs:
+            if inputs is not classified:
+                raise InputError("The inputs changed first, so nothing was added to the library.")
+            return inputs.grown(result, families)
+
+        self._session.holds_work = True
+        self._change("Adding to the library", grown)

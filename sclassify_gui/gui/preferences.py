@@ -1,0 +1,56 @@
+"""What is remembered between starts."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSettings
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QApplication, QSplitter, QWidget
+
+Role = QPalette.ColorRole
+_ROLES = (Role.Window, Role.Base, Role.AlternateBase, Role.PlaceholderText, Role.Highlight, Role.HighlightedText)
+THEMES = {
+    "System": (),
+    "Light": ("#efefef", "#ffffff", "#f5f5f5", "#707070", "#1f74b0", "#ffffff"),
+    "Dark": ("#343638", "#222426", "#2a2c2e", "#a0a0a0", "#2472a8", "#ffffff"),
+}
+
+
+def preferences() -> QSettings:
+    return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "SClassify", "SClassify")
+
+
+def recovery_folder() -> Path:
+    return Path(preferences().fileName()).parent / "recovery"
+
+
+def current_theme() -> str:
+    name = str(preferences().value("theme"))
+    return name if name in THEMES else "System"
+
+
+def use_theme(name: str) -> None:
+    preferences().setValue("theme", name)
+    palette = QPalette()  # with no colour of its own, it falls back on the system's
+    if colours := THEMES[name]:
+        QApplication.setStyle("Fusion")  # native styles ignore parts of a palette
+        palette = QPalette(QColor(colours[0]))
+        for role, colour in zip(_ROLES, colours, strict=True):
+            palette.setColor(role, QColor(colour))
+        for role in (Role.WindowText, Role.Text, Role.ButtonText):
+            palette.setColor(QPalette.ColorGroup.Disabled, role, QColor("#8c8c8c"))
+    QApplication.setPalette(palette)
+
+
+def remember_layout(window: QWidget) -> None:
+    stored = preferences()
+    stored.setValue("layout/window", window.saveGeometry())
+    for splitter in window.findChildren(QSplitter):
+        stored.setValue(f"layout/{splitter.objectName()}", splitter.saveState())
+
+
+def restore_layout(window: QWidget) -> None:
+    stored = preferences()
+    restorers = {splitter.objectName(): splitter.restoreState for splitter in window.findChildren(QSplitter)}
+    for name, restore in {"window": window.restoreGeometry, **restorers}.items():
+        if isinstance(state := stored.value(f"layout/{name}"), QByteArray):
+            restore(state)

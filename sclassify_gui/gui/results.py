@@ -1,0 +1,90 @@
+"""What the window shows at one cutoff, made in a worker, and what is selected in it."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from sclassify_gui.analysis import Analysis
+from sclassify_gui.explain.tuning import changed
+from sclassify_gui.model.classification import NO_FAMILY, Classification
+from sclassify_gui.model.settings import cutoff_text
+from sclassify_gui.model.table import Column, Table, problem_table
+from sclassify_gui.project import Project
+from sclassify_gui.report import tables
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    analysis: Analysis
+    assignments: Table
+    merges: Table
+    new_families: Table
+    families_by_file: Table
+    problems: Table
+    pinned: Classification | None
+    changed: np.ndarray  # the queries that differ from the pinned result
+
+    @classmethod
+    def of(cls, project: Project, earlier: "Results | None") -> "Results":
+        analysis = project.analysis()
+        assert analysis is not None
+        job, assignments = analysis.job, tables.assignments(analysis)
+        job.queries.find(np.zeros(0, np.uint64))  # works out the keys here, not when the user first edits
+        earlier = earlier if earlier and earlier.analysis.job is job else None
+        pinned, differs = None, np.zeros(len(job.queries), bool)
+        if project.pinned:
+            pinned = earlier.pinned if earlier and earlier.analysis.edits is analysis.edits else None
+            if pinned is None or pinned.cutoff != project.pinned:
+                pinned = job.classified(project.pinned, analysis.edits)
+            differs = changed(pinned, analysis.result)
+            before = np.append(pinned.families, "unassigned")[pinned.family_of]
+            was = Column(
+                "was", np.where(differs, before, ""), f"Its family at {cutoff_text(project.pinned)}, if it changed."
+            )
+            assignments = replace(assignments, columns=(*assignments.columns[:3], was, *assignments.columns[3:]))
+        merges, new, by_file = tables.merges(analysis), tables.new_families(analysis), tables.families_by_file(analysis)
+        problems = earlier.problems if earlier else problem_table(job.problems)
+        return cls(analysis, assignments, merges, new, by_file, problems, pinned, np.flatnonzero(differs))
+
+
+def _none() -> np.ndarray:
+    return np.zeros(0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """One for the whole window. The first query and the first family are the ones inspected."""
+
+    queries: np.ndarray = field(default_factory=_none)
+    families: np.ndarray = field(default_factory=_none)
+    step: int | None = None
+    whole_families: bool = False
+    source: object = None  # the view that it was made in, which need not follow it
+
+    @classmethod
+    def of_queries(cls, result: Classification, queries: np.ndarray, source: object = None) -> "Selection":
+        families, firsts = np.unique(result.family_of[queries], return_index=True)
+        families = families[np.argsort(firsts)]
+        return cls(queries, families[families != NO_FAMILY], source=source)
+
+    @classmethod
+    def of_families(cls, result: Classification, families: np.ndarray, source: object = None) -> "Selection":
+        return cls(np.flatnonzero(np.isin(result.family_of, families)), families, None, True, source)
+
+    @classmethod
+    def of_step(cls, result: Classification, step: int, source: object = None) -> "Selection":
+        others = result.steps.formed(step, len(result.family_of))
+        joined = result.steps.joined[step]
+        return replace(cls.of_queries(result, np.append(joined, others[others != joined]), source), step=step)
+
+    def carried_to(self, result: Classification) -> "Selection":
+        """New families are renumbered as the cutoff moves, so they are followed through their members."""
+        if not self.whole_families:
+            return self.of_queries(result, self.queries)
+        if (self.families < result.known_families).all():
+            return self.of_families(result, self.families)
+        homes = result.family_of[self.queries]
+        largest = np.argsort(-np.bincount(homes[homes != NO_FAMILY]))[
+            : min(len(self.families), len(set(homes) - {NO_FAMILY}))
+        ]
+        return self.of_families(result, largest) if len(largest) else self.of_queries(result, self.queries)
