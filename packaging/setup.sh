@@ -21,7 +21,7 @@ if command -v apt-get >/dev/null; then
 fi
 
 stamp=".venv/installed-${extras:-base}"
-if ! cmp --silent pyproject.toml "$stamp"; then
+if ! cmp -s pyproject.toml "$stamp"; then
     echo "Installing SClassify in .venv." >&2
     python3 -m venv .venv
     .venv/bin/python -m pip install --quiet --disable-pip-version-check --editable ".${extras:+[$extras]}"

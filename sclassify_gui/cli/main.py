@@ -34,13 +34,7 @@ def main() -> None:
 @click.option("--cutoff", default="auto", metavar="E", help="An e-value, auto, domains (0.1) or full-length (1e-30).")
 @click.option("--project", type=options.PATH, metavar="FILE", help="Also save a project that the window opens.")
 @click.option("--curves", is_flag=True, help="Draw the curves even when the cutoff is given.")
-@options.labelling
-@options.hits
-@options.max_identity
-@options.seed
-@options.threads
-@options.search
-@options.no_cache
+@options.for_a_library
 def classify(
     library: tuple[Path, ...],
     queries: tuple[Path, ...],
@@ -78,13 +72,7 @@ def classify(
 )
 @options.rule
 @click.option("--sample", type=click.IntRange(1), default=15_000, metavar="N", help="Test about this many at most.")
-@options.labelling
-@options.hits
-@options.max_identity
-@options.seed
-@options.threads
-@options.search
-@options.no_cache
+@options.for_a_library
 def evaluate(
     library: tuple[Path, ...],
     out: Path,

@@ -68,3 +68,10 @@ search = click.option(
 no_cache = click.option(
     "--no-cache", is_flag=True, expose_value=False, help="Neither read nor write cached results; none are kept as yet."
 )
+
+
+def for_a_library(command: Callable[..., None]) -> Callable[..., None]:
+    """What `classify` and `evaluate` share."""
+    for option in reversed((labelling, hits, max_identity, seed, threads, search, no_cache)):
+        command = option(command)
+    return command

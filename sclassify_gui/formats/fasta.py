@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from sclassify_gui.formats.records import Records
-from sclassify_gui.formats.text import Block
+from sclassify_gui.formats.text import OVERRUN, Block
 from sclassify_gui.model.problems import InputError, Problem
 from sclassify_gui.model.proteins import Proteins
 
@@ -39,7 +39,10 @@ def _add(text: str, at: int, body_start: int, end: int, line: int, records: Reco
     next_line = line + body.count("\n") + 1
     if ";" in body or "#" in body or "!" in body or "/" in body:
         body = _COMMENT.sub("", body)
-    records.add(id_, description.rstrip(), body, line)
+    if text.startswith(OVERRUN, at + 1):
+        records.problems.append(Problem(records.file, line, id_, "Ignored: a stray copy after the end of an entry."))
+    else:
+        records.add(id_, description.rstrip(), body, line)
     return next_line
 
 

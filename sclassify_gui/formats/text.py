@@ -22,6 +22,7 @@ MAX_LINE_CHARACTERS = 1 << 26
 BLOCK = 1 << 21
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+OVERRUN = "\x1f"  # marks a header that MMseqs2 copied by running past the end of an entry
 BINARY = "This is a binary file, not text. If it is a zip or tar archive, unpack it first."
 
 
@@ -42,6 +43,7 @@ def tidy(text: str) -> str:
     """Joined files carry byte-order marks in the middle, DOS files end in Ctrl-Z, and MMseqs2 ends entries in NUL."""
     text = text.replace("\ufeff", "").replace("\x1a", "")
     if "\0" in text:
+        text = re.sub(r"(?<=[^\n\0])\0+>", f">{OVERRUN}", text)
         text = re.sub(r"\0+(?=>|\n?\Z)", "", text)
     return text if text.endswith("\n") else text + "\n"
 

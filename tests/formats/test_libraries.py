@@ -154,8 +154,9 @@ def test_damaged_alignments(file, content, message):
 
 
 def test_mmseqs_cluster_fasta(file):
-    library = api.read_library(file(f">P1\n>sp|P1|A_B x\n{A}\n>p2\n{B}\0\0>p3\n>p3\n{C}\n\0"))
-    assert (list(library.labels), library.proteins.problems) == (["P1", "P1", "p3"], ())
+    library = api.read_library(file(f">P1\n>sp|P1|A_B x\n{A}\n>p2\n{B}\0\0>p3\n{C}\n\0>p3\n>p3\n{C}\n\0"))
+    assert contents(library)[1:] == [("p2", "P1", B), ("p3", "p3", C)]
+    assert [(problem.id, problem.line) for problem in library.proteins.problems] == [("p3", 5)]
 
 
 ROWS = [["Entry", "Organism", "Protein families", "Sequence"], *([id_, "E. coli", *rest] for id_, *rest in EXPECTED)]
