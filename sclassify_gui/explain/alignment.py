@@ -35,10 +35,12 @@ class MultipleAlignment:
 
     @cached_property
     def consensus(self) -> tuple[np.ndarray, np.ndarray]:
-        """Per core column, the commonest residue and the share of the rows that have it."""
+        """Per core column: the commonest residue (a gap where most rows have one), and its share of the rows."""
         letters = np.arange(ord("A"), ord("Z") + 1, dtype=np.uint8)
         counts = np.array([np.count_nonzero(self.core == letter, axis=0) for letter in letters])
-        return np.where(counts.any(axis=0), letters[counts.argmax(axis=0)], GAP), counts.max(axis=0) / len(self.rows)
+        return np.where(2 * counts.sum(axis=0) >= len(self.rows), letters[counts.argmax(axis=0)], GAP), counts.max(
+            axis=0
+        ) / len(self.rows)
 
 
 def _digital(proteins: Proteins) -> list["DigitalSequence"]:

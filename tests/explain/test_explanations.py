@@ -74,4 +74,4 @@ def test_the_alignment_recovers_the_ancestor_and_keeps_every_residue():
         family.sequence(n) for n in range(43)
     ]
     letters, conservation = alignment.consensus
-    assert letters.tobytes().decode() == ancestor and 0.6 < conservation.mean() < 0.85
+    assert letters.tobytes().decode().replace("-", "") == ancestor and 0.6 < conservation.mean() < 0.85
