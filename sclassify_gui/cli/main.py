@@ -109,9 +109,10 @@ def search(library: tuple[Path, ...], queries: tuple[Path, ...], out: Path, cuto
     """List the queries' hits in the library."""
     with job(threads) as monitor:
         from sclassify_gui import api
-        from sclassify_gui.formats.output import check_writable
+        from sclassify_gui.formats.output import check_writable, is_stream
 
-        check_writable(out.parent)
+        if not is_stream(out):
+            check_writable(out.parent)
         found = api.search(library, queries, cutoff=cutoff, monitor=monitor)
         api.write(found, out)
     warn_of((*found.library.problems, *found.queries.problems))

@@ -45,6 +45,11 @@ def _unwritable(path: Path, error: OSError) -> InputError:
     return InputError.at(path, f"It cannot be written ({error.strerror}).")
 
 
+def is_stream(path: Path) -> bool:
+    """A pipe or a device such as /dev/stdout, which is written to and never replaced."""
+    return path.exists() and not (path.is_file() or path.is_dir())
+
+
 def check_writable(folder: Path) -> None:
     """So that a long run does not end with nowhere to put its results. Creates nothing."""
     nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path))
@@ -61,6 +66,11 @@ def write_files(writers: Mapping[Path, Writer]) -> None:
         for path, write in writers.items():
             if path.is_dir():
                 raise InputError.at(path, "It cannot be written (it is a folder).")
+            if is_stream(path):
+                with path.open("wb") as file:
+                    write(file)
+                continue
+            path = path.resolve() if path.is_symlink() else path  # the link itself must stay
             path.parent.mkdir(parents=True, exist_ok=True)
             draft = path.with_name(f".{path.name[:LONGEST_NAME]}.{os.urandom(4).hex()}.part")
             with draft.open("xb") as file:

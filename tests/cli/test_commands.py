@@ -1,5 +1,6 @@
 import hashlib
 import json
+import os
 import subprocess
 import sys
 
@@ -109,3 +110,16 @@ def test_a_failed_run_leaves_earlier_results_and_the_inputs_alone(world, tmp_pat
     assert "run.json: It cannot be written" in sclassify("classify", *inputs, "--cutoff", 1e-99, "--out", out, status=2)
     assert "one of the inputs" in sclassify("search", *inputs, "--out", world.queries, status=2)
     assert [path.read_bytes() for path in files] == before and len(list(out.iterdir())) == len(files)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs named pipes")
+def test_a_pipe_or_a_link_as_output_is_written_through(world, tmp_path):
+    search = ("search", "--library", world.library, "--queries", world.queries, "--cutoff", 1e-5, "--out")
+    pipe, link, real = (tmp_path / name for name in ("pipe", "link", "real"))
+    link.symlink_to(real)
+    os.mkfifo(pipe)
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        for out in (link, pipe):
+            sclassify(*search, out)
+        assert reader.read() == real.read_text() != ""
+    assert pipe.is_fifo() and link.is_symlink()
