@@ -7,6 +7,7 @@ files -> Library, Proteins -> Evidence -> Classification, and Library -> Curves 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -137,21 +138,21 @@ def analyse(
     queries: Proteins,
     settings: Settings,
     monitor: Monitor,
-    want_curves: bool = False,
+    curves: Literal["for auto", "if possible", "always"] = "for auto",
     earlier: Prepared | None = None,
     on_provisional: Callable[[Prepared], None] | None = None,
 ) -> Prepared:
     """Pairs that `earlier` searched are not searched again. `on_provisional` hears of the job ahead of its curves."""
     if not len(queries):
         raise InputError("There are no queries to classify.")
-    need_curves = settings.cutoff is None and auto.can_tell(library)
+    need_curves = (curves == "always" and len(library) > 1) or (settings.cutoff is None and auto.can_tell(library))
     source: Searched | Imported
     if settings.hits:
         source = Imported(settings.hits, library, queries, settings.method == "single" and not need_curves, monitor)
     else:
         source = Searched(library, queries, monitor, _searched_before(earlier))
     job = prepare(library, queries, settings, source.for_queries(settings.method))
-    if not (need_curves or (want_curves and source.has_library_pairs())):
+    if not (need_curves or (curves == "if possible" and source.has_library_pairs())):
         return job
     if on_provisional:
         on_provisional(job)

@@ -100,9 +100,8 @@ def classify(
     """Assign queries to known families and build new ones. `Analysis.at` tries another cutoff."""
     settings = Settings(method, rule, parse_cutoff(cutoff), _optional(hits), seed, max_identity)
     monitor = monitor or Monitor()
-    return workflow.analyse(_library(library, monitor), _proteins(queries, monitor), settings, monitor, curves).at(
-        settings.cutoff
-    )
+    inputs = _library(library, monitor), _proteins(queries, monitor)
+    return workflow.analyse(*inputs, settings, monitor, "always" if curves else "for auto").at(settings.cutoff)
 
 
 def evaluate(

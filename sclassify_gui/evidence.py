@@ -139,7 +139,7 @@ class Imported:
 
     def for_library(self, tested: np.ndarray, method: Method) -> Hits:
         within, size = ~self._from_query & ~self._to_query, len(self._library)
-        other_way = ", or give a cutoff" if len(self._queries) else ""
+        other_way = ", or give a cutoff and ask for no curves" if len(self._queries) else ""
         self._require(within, "the library against itself, which curves and the auto cutoff need", other_way)
         self.problems += tuple(self._caveats(self._pairs, 0, size, ~self._from_query))
         lines = self._others(within)

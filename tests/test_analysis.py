@@ -89,7 +89,9 @@ def test_provisional_results_come_first_and_nothing_is_searched_twice(world, ali
     library, queries = api.read_library(world.library), api.read_proteins(world.queries)
 
     def go(method, earlier=None):
-        return analyse(library, queries, Settings(method), Monitor(), True, earlier, lambda _: aligned.append("early"))
+        return analyse(
+            library, queries, Settings(method), Monitor(), "always", earlier, lambda _: aligned.append("early")
+        )
 
     single = go("single")
     grown = go("set", single)

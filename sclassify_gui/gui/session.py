@@ -151,7 +151,9 @@ class Session(QObject):
         def work(monitor: Monitor, publish: Publish) -> Prepared:
             project, self._run_began = self.project, time.monotonic()
             inputs = project.inputs
-            return analyse(inputs.library, inputs.queries, project.settings, monitor, True, project.job, publish)
+            return analyse(
+                inputs.library, inputs.queries, project.settings, monitor, "if possible", project.job, publish
+            )
 
         self.forget_run()
         self.runner.submit(Request(work, self._receive_job, "Getting ready\N{HORIZONTAL ELLIPSIS}"))
@@ -188,6 +190,6 @@ class Session(QObject):
             library = label(read_contents([resource("example/enzymes.fasta")], None, monitor))
             few = Library.of(library.proteins.take(np.arange(4)), "aabb")
             for method in ("set", "single"):
-                analyse(few, few.proteins, Settings(method), monitor, want_curves=True)
+                analyse(few, few.proteins, Settings(method), monitor, "always")
 
         self._warmer.submit(Request(work, lambda _: None))

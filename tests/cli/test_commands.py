@@ -118,7 +118,7 @@ def test_a_pipe_or_a_link_as_output_is_written_through(world, tmp_path):
     pipe, link, real = (tmp_path / name for name in ("pipe", "link", "real"))
     link.symlink_to(real)
     os.mkfifo(pipe)
-    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
         for out in (link, pipe):
             sclassify(*search, out)
         assert reader.read() == real.read_text() != ""

@@ -121,6 +121,7 @@ def test_ids_that_both_sides_use(run):
     ("text", "options", "message"),
     [
         (blast(HITS), {"method": "set"}, "no hits of queries against queries.*choose the single method"),
+        (blast(HITS), {"curves": True}, "no hits of the library against itself"),
         (blast([("q1", "q2", "1e-9", "50")]), {}, "no hits of queries against the library"),
         (blast([*HITS, ("q1", "a1", "small", "9")]), {}, "line 5: The e-value.*'small'"),
         (blast([*HITS, ("q1", "a1", "-1", "9")]), {}, "line 5: The e-value"),
