@@ -16,7 +16,10 @@ _AUTOMATIC_NAME = re.compile(r"new_\d+")
 class Editor:
     def __init__(self, result: Classification, queries: Proteins, earlier: Edits) -> None:
         self._result, self._queries = result, queries
-        self._taken = {*result.families, *(edit.family for edit in earlier)}
+        self._taken: set[str] = set()
+        for edit in earlier:  # a family of the user's keeps its name even while it is empty
+            self._taken = (self._taken - {edit.was}) | {edit.family}
+        self._taken.update(result.families)
 
     def _is_automatic(self, family: int) -> bool:
         return family >= self._result.known_families and bool(_AUTOMATIC_NAME.fullmatch(self._result.families[family]))

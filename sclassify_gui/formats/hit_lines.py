@@ -10,6 +10,7 @@ from sclassify_gui.jit import helper, kernel
 NEWLINE, SPACE, TAB, QUOTE, HASH, POINT, COMMA, PLUS, MINUS, ZERO, SMALL_E = b'\n \t"#.,+-0e'
 FNV_START, FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 UNREADABLE = np.nan
+LARGEST = 4e6  # beyond any real bit score or exponent
 
 
 class Layout(NamedTuple):
@@ -109,7 +110,8 @@ def _parse(data: np.ndarray, layout: Layout, lines: Lines) -> int:
             column, at = column + 1, at + 1
         if filled:
             lines.numbers[count], lines.bits[count] = number, bits
-            lines.strengths[count] = strength if column == last and not math.isnan(bits) else UNREADABLE
+            sensible = (strength == math.inf or abs(strength) < LARGEST) and abs(bits) < LARGEST
+            lines.strengths[count] = strength if column == last and sensible else UNREADABLE
             count += 1
         while data[np.uintp(at)] != NEWLINE:
             at += 1

@@ -47,7 +47,8 @@ def _unwritable(path: Path, error: OSError) -> InputError:
 
 def is_stream(path: Path) -> bool:
     """A pipe or a device such as /dev/stdout, which is written to and never replaced."""
-    return path.exists() and not (path.is_file() or path.is_dir())
+    redirected = str(path).startswith(("/dev/stdout", "/dev/fd/"))  # these may lead to a file that the shell holds
+    return redirected or (path.exists() and not (path.is_file() or path.is_dir()))
 
 
 def check_writable(folder: Path) -> None:
@@ -67,7 +68,7 @@ def write_files(writers: Mapping[Path, Writer]) -> None:
             if path.is_dir():
                 raise InputError.at(path, "It cannot be written (it is a folder).")
             if is_stream(path):
-                with path.open("wb") as file:
+                with path.open("ab") as file:
                     write(file)
                 continue
             path = path.resolve() if path.is_symlink() else path  # the link itself must stay

@@ -74,7 +74,7 @@ def open_window(arguments: Sequence[str] | None = None) -> MainWindow:
         window.loader.library(paths, options.labels)
     for path in options.queries:
         window.loader.queries(path)
-    if not (options.example or options.project or options.library or options.queries):
+    if not (options.project or options.library or options.queries):
         window.documents.offer_recovery()
     return window
 

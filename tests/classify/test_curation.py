@@ -45,6 +45,7 @@ def test_a_name_survives_the_cutoff_and_takes_in_newcomers(desk):
     assert list(desk.at().edited) == ["", *["renamed"] * 3, "", "", "", ""]
     assert desk.do("rename", 2, "again")[1] == "again" and desk.do("rename", 0, "alpha")[0] == "alpha"
     assert desk.at().edited[0] == "renamed"
+    assert desk.do("rename", 2, "my toxins")[1] == "my toxins"
 
 
 @pytest.mark.parametrize("name", ["", "b", "new_2", "new_77"])

@@ -125,6 +125,7 @@ def test_ids_that_both_sides_use(run):
         (blast([("q1", "q2", "1e-9", "50")]), {}, "no hits of queries against the library"),
         (blast([*HITS, ("q1", "a1", "small", "9")]), {}, "line 5: The e-value.*'small'"),
         (blast([*HITS, ("q1", "a1", "-1", "9")]), {}, "line 5: The e-value"),
+        (blast([*HITS, ("q1", "a1", "9" * 400, "9")]), {}, "line 5: The e-value"),
         (short((q, t, bits, e) for q, t, e, bits in HITS), {}, "Column 3 does not hold e-values"),
         (short(("x", "y", "1e-9") for _ in HITS), {}, "line 1: No line names"),
         ("q1\ta1\t50\t100\t1e-9\t40\n", {}, "line 1: This is not a hit table"),
