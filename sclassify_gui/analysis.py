@@ -1,7 +1,7 @@
 """The one workflow behind the window, the command line and the API.
 
-Search is the only slow step and does not depend on the cutoff, so it runs once:
-files -> Library, Proteins -> Evidence -> Classification, and Library -> Curves -> the auto cutoff.
+Search is the only slow step and does not depend on the limits, so it runs once:
+files -> Library, Proteins -> Evidence -> Classification, and Library -> Lessons -> the auto limits.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,112 +12,164 @@ from typing import Literal
 import numpy as np
 
 from sclassify_gui.classify.curation import curated, excluded
-from sclassify_gui.classify.rules import Batch, classify
-from sclassify_gui.evaluate import cutoff as auto
-from sclassify_gui.evaluate.curves import CrossValidation
-from sclassify_gui.evaluate.redundancy import near_copy_share, without_close_relatives
-from sclassify_gui.evaluate.sample import FULL_SAMPLE, QUICK_SAMPLE, tested_proteins
+from sclassify_gui.classify.direct import verdicts
+from sclassify_gui.classify.rules import Batch
+from sclassify_gui.deciders import Calibrated, Published, weights_of
+from sclassify_gui.evaluate.confidence import EVEN, tradeoff
+from sclassify_gui.evaluate.cutoff import Choice, Doubt, can_tell
+from sclassify_gui.evaluate.sample import FULL_SAMPLE, QUICK_SAMPLE, learning_sample
 from sclassify_gui.evidence import Evidence, Imported, Searched
-from sclassify_gui.model.choices import Method
+from sclassify_gui.formats.cache import Cache
+from sclassify_gui.formats.lessons import load_calibration, load_curves, store_calibration, store_curves
+from sclassify_gui.model.choices import Method, Rule
 from sclassify_gui.model.classification import Classification
-from sclassify_gui.model.curves import Curves
+from sclassify_gui.model.curves import Curves, Tradeoff
 from sclassify_gui.model.edits import Edits
-from sclassify_gui.model.hits import Hits
+from sclassify_gui.model.hits import LOOSEST_CUTOFF, Hits
+from sclassify_gui.model.lessons import Lessons
+from sclassify_gui.model.matches import Verdicts
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import InputError, Problem
 from sclassify_gui.model.proteins import Library, Proteins, Source
-from sclassify_gui.model.settings import Settings, parse_cutoff
+from sclassify_gui.model.settings import Given, Limits, Settings
 from sclassify_gui.search.known import Earlier, SelfSearch
+from sclassify_gui.study import Evaluation, Study
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """All that a job knows before a cutoff is picked."""
+    """All that a job knows before its limits are picked."""
 
     library: Library
     queries: Proteins
     settings: Settings
     evidence: Evidence
     batch: Batch
-    suggestion: auto.Choice  # from the library alone
     problems: tuple[Problem, ...]
+    lessons: Lessons = field(default_factory=Lessons)
+    verdicts: Verdicts | None = None  # under the calibrated rule
     self_search: SelfSearch | None = None
-    curves: Curves | None = None
-    stored_choice: auto.Choice | None = None  # what auto chose when the project was saved
-    # The latest automatic result, so that an edit needs no new merging.
-    _latest: list[tuple[tuple[float, bytes], Classification]] = field(default_factory=list, init=False, repr=False)
+    # The latest of each, so that an edit or a new limit repeats no work. Lists, because threads share them.
+    _partial: list[tuple[bytes, Published | Calibrated]] = field(default_factory=list, init=False, repr=False)
+    _latest: list[tuple[tuple[Choice, bytes], Classification]] = field(default_factory=list, init=False, repr=False)
 
     @property
     def sources(self) -> tuple[Source, ...]:
         return (*self.library.proteins.sources, *self.queries.sources, *self.evidence.sources)
 
-    def with_curves(self, found: SelfSearch | None, curves: Curves | None) -> "Prepared":
-        suggestion = auto.from_curves(self.library, curves) if curves else self.suggestion
-        return replace(self, self_search=found, curves=curves, suggestion=suggestion)
-
-    def _automatic(self, cutoff: float, edits: Edits = (), remember: bool = True) -> Classification:
-        left_out, batch, library = excluded(self.queries, edits), self.batch, self.library
-        key = cutoff, np.flatnonzero(left_out).tobytes()
-        for known, result in self._latest[:]:
-            if known == key:
-                return result
-        if left_out.any():
-            rows = batch.graph.rows[~left_out[batch.graph.rows]]
-            batch = Batch.of(self.evidence.hits, rows, len(library), library.family_of, library.sizes)
-        result = classify(batch, library, self.settings.method, cutoff)
-        if remember:
-            self._latest[:] = [(key, result)]
-        return result
-
-    def classified(self, cutoff: float, edits: Edits) -> Classification:
-        return curated(self._automatic(cutoff, edits, remember=False), self.queries, edits)
-
-    def _doubt(self, result: Classification) -> auto.Doubt:
-        return auto.doubt_in(result, self.library, self.evidence.hits, self.settings.method)
+    def taught(self, lessons: Lessons, self_search: SelfSearch | None = None) -> "Prepared":
+        found, matches = None, self.evidence.matches
+        if matches and self.settings.rule_in_use == "calibrated":
+            found = verdicts(matches, weights_of(lessons.calibration, self.settings.method).direct)
+        return replace(self, lessons=lessons, verdicts=found, self_search=self_search)
 
     @cached_property
-    def auto_choice(self) -> auto.Choice:
-        return self.stored_choice or auto.tightened(self.suggestion, lambda at: self._doubt(self._automatic(at)))
+    def decider(self) -> Published | Calibrated:
+        method, links = self.settings.method, self.evidence.links
+        if self.verdicts and links:
+            return Calibrated(self.library, self.verdicts, links, self.batch, method, self.lessons.calibration)
+        return Published(self.library, self.evidence.hits, self.batch, method, self.lessons.published)
 
-    def at(self, cutoff: str | float | None, edits: Edits = ()) -> "Analysis":
+    def _without(self, left_out: np.ndarray) -> Published | Calibrated:
+        if not left_out.any():
+            return self.decider
+        for key, decider in self._partial[:]:
+            if key == left_out.tobytes():
+                return decider
+        rows = self.batch.graph.rows[~left_out[self.batch.graph.rows]]
+        decider = replace(self.decider, batch=Batch.of(self.evidence.hits, rows, self.library))
+        self._partial[:] = [(left_out.tobytes(), decider)]
+        return decider
+
+    def classified(self, choice: Choice, edits: Edits) -> Classification:
+        return curated(self._without(excluded(self.queries, edits)).classify(choice), self.queries, edits)
+
+    def at(self, limits: Limits, edits: Edits = ()) -> "Analysis":
         """Classify with no new search."""
-        given = parse_cutoff(cutoff)
-        choice = self.auto_choice if given is None else auto.Choice(given, "")
-        result = self._automatic(choice.cutoff, edits)
+        choice, left_out = self.decider.choose(limits), excluded(self.queries, edits)
+        key, decider = (choice, left_out.tobytes()), self._without(left_out)
+        result = next((result for known, result in self._latest[:] if known == key), None) or decider.classify(choice)
+        self._latest[:] = [(key, result)]
         return Analysis(
-            self, given is None, choice.reason, curated(result, self.queries, edits), self._doubt(result), edits
+            self, limits, choice, curated(result, self.queries, edits), decider.doubt(choice, result), edits
         )
 
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
     job: Prepared
-    automatic: bool
-    reason: str  # why auto chose this cutoff
+    limits: Limits  # as asked for
+    choice: Choice  # as used
     result: Classification
-    doubt: auto.Doubt
+    doubt: Doubt
     edits: Edits
 
     @property
     def cutoff(self) -> float:
-        return self.result.cutoff
+        return self.choice.cutoff
 
-    def at(self, cutoff: str | float | None) -> "Analysis":
-        return self.job.at(cutoff, self.edits)
+    @property
+    def min_confidence(self) -> float | None:
+        return self.choice.confidence
+
+    @property
+    def reason(self) -> str:
+        """Why auto chose as it did."""
+        return self.choice.reason
+
+    @property
+    def rule(self) -> Rule:
+        return self.job.settings.rule_in_use
+
+    @property
+    def novel_share(self) -> float | None:
+        """The share of the queries that the confidences take to be of no known family."""
+        decider = self.job.decider
+        return decider.novel_share(self.choice) if isinstance(decider, Calibrated) else None
+
+    @cached_property
+    def all_curves(self) -> dict[Rule, Curves]:
+        """Of each rule that has them."""
+        decider, (published, calibration) = self.job.decider, self.job.lessons
+        calibrated = calibration and calibration.curves
+        if isinstance(decider, Calibrated):
+            calibrated = decider.curves(self.choice, self.limits.min_confidence is None)
+        return {curves.rule: curves for curves in (calibrated, published) if curves}
+
+    @property
+    def curves(self) -> Curves | None:
+        return self.all_curves.get(self.rule)
+
+    @cached_property
+    def tradeoffs(self) -> list[Tradeoff]:
+        decider, (published, calibration) = self.job.decider, self.job.lessons
+        calibrated = calibration and tradeoff(calibration.trials, EVEN, LOOSEST_CUTOFF)
+        if isinstance(decider, Calibrated):
+            calibrated = decider.tradeoff(self.choice)
+        return [found for found in (calibrated, published and published.tradeoff()) if found]
+
+    def at(
+        self, cutoff: Given = None, min_confidence: Given = None, tolerate: Given = None, novel_share: Given = None
+    ) -> "Analysis":
+        """With other limits, and no new search. Those that are not given are left to auto."""
+        return self.job.at(Limits.parsed(cutoff, min_confidence, tolerate, novel_share), self.edits)
 
 
-def _searched_before(job: Prepared | None) -> Earlier | None:
-    if job is None or job.settings.hits:
-        return None
-    return Earlier(job.library.proteins, job.queries, job.evidence.hits, job.evidence.has_query_pairs, job.self_search)
-
-
-def _curves(library: Library, found: SelfSearch, settings: Settings, monitor: Monitor) -> Curves:
-    redundancy, hits = near_copy_share(library, found.hits, found.tested, monitor), found.hits
-    if settings.max_identity is not None:
-        hits = without_close_relatives(library, hits, settings.max_identity, monitor)
-    validation = CrossValidation(library, hits, found.tested, settings.seed, settings.max_identity, redundancy)
-    return validation.curves(settings.method, monitor)
+def _source(
+    library: Library, queries: Proteins, settings: Settings, few: bool, earlier: Prepared | None, monitor: Monitor
+) -> Searched | Imported:
+    """With `few`, only the queries' hits in the library are needed."""
+    if settings.hits:
+        return Imported(settings.hits, library, queries, few, monitor)
+    if earlier is None or earlier.settings.hits:
+        return Searched(library, queries, monitor)
+    evidence = earlier.evidence
+    known = Earlier(
+        earlier.library.proteins, earlier.queries, evidence.hits, evidence.has_query_pairs, earlier.self_search
+    )
+    return Searched(
+        library, queries, monitor, known, evidence if (earlier.library, earlier.queries) == (library, queries) else None
+    )
 
 
 def _shared_ids(library: Library, queries: Proteins) -> list[Problem]:
@@ -127,10 +179,18 @@ def _shared_ids(library: Library, queries: Proteins) -> list[Problem]:
 
 
 def prepare(library: Library, queries: Proteins, settings: Settings, evidence: Evidence) -> Prepared:
-    order = queries.content_order(settings.seed)
-    batch = Batch.of(evidence.hits, order, len(library), library.family_of, library.sizes)
+    batch = Batch.of(evidence.hits, queries.content_order(settings.seed), library)
     problems = (*library.proteins.problems, *queries.problems, *_shared_ids(library, queries), *evidence.problems)
-    return Prepared(library, queries, settings, evidence, batch, auto.without_curves(library), problems)
+    return Prepared(library, queries, settings, evidence, batch, problems)
+
+
+def _wanted_lessons(library: Library, settings: Settings, curves: str, possible: bool) -> set[Rule]:
+    if curves == "if possible" and possible:
+        return {"average"} if settings.hits else {"average", "calibrated"}
+    if settings.rule_in_use == "calibrated":
+        return {"calibrated"} if len(library) > 1 else set()
+    needed = (curves == "always" and len(library) > 1) or (settings.limits.cutoff is None and can_tell(library))
+    return {"average"} if needed else set()
 
 
 def analyse(
@@ -141,53 +201,61 @@ def analyse(
     curves: Literal["for auto", "if possible", "always"] = "for auto",
     earlier: Prepared | None = None,
     on_provisional: Callable[[Prepared], None] | None = None,
+    cached: bool = True,
 ) -> Prepared:
-    """Pairs that `earlier` searched are not searched again. `on_provisional` hears of the job ahead of its curves."""
+    """Pairs that `earlier` searched are not searched again. `on_provisional` hears of the job ahead of its lessons."""
     if not len(queries):
         raise InputError("There are no queries to classify.")
-    need_curves = (curves == "always" and len(library) > 1) or (settings.cutoff is None and auto.can_tell(library))
-    source: Searched | Imported
-    if settings.hits:
-        source = Imported(settings.hits, library, queries, settings.method == "single" and not need_curves, monitor)
-    else:
-        source = Searched(library, queries, monitor, _searched_before(earlier))
-    job = prepare(library, queries, settings, source.for_queries(settings.method))
-    if not (need_curves or (curves == "if possible" and source.has_library_pairs())):
-        return job
-    if on_provisional:
-        on_provisional(job)
-    tested = tested_proteins(library, QUICK_SAMPLE, settings.seed)
-    found = SelfSearch(tested, source.for_library(tested, settings.method))
-    return job.with_curves(found, _curves(library, found, settings, monitor))
+    method, few = settings.method, settings.method == "single" and not _wanted_lessons(library, settings, curves, False)
+    source = _source(library, queries, settings, few, earlier, monitor)
+    evidence = source.for_queries(method)
+    if isinstance(source, Searched) and settings.rule == "calibrated":
+        evidence = source.with_matches(evidence, settings.seed)
+    job, wanted = (
+        prepare(library, queries, settings, evidence),
+        _wanted_lessons(library, settings, curves, source.has_library_pairs()),
+    )
 
-
-@dataclass(frozen=True, eq=False)
-class Evaluation:
-    library: Library
-    settings: Settings
-    curves: dict[Method, Curves]
-    suggestions: dict[Method, auto.Choice]
-    problems: tuple[Problem, ...]
-    sources: tuple[Source, ...]  # of imported hits
+    store, about = (
+        Cache(library, cached and bool(wanted) and not settings.hits),
+        (method, settings.seed, settings.max_identity),
+    )
+    published = store.find(("average", about), load_curves) if "average" in wanted else None
+    calibration = store.find(("calibrated", about), load_calibration) if "calibrated" in wanted else None
+    self_search = earlier.self_search if earlier and earlier.library is library and not settings.hits else None
+    missing = wanted - {found.rule for found in (published, calibration and calibration.curves) if found}
+    if missing and on_provisional:
+        on_provisional(job.taught(Lessons(published, calibration), self_search))
+    for rule in sorted(missing, reverse=True):  # the calibrated rule's sample includes the other's
+        sample = learning_sample(library) if rule == "calibrated" else QUICK_SAMPLE
+        study = Study(library, source, replace(settings, limits=Limits()), sample, monitor)
+        if rule == "calibrated":
+            store.keep((rule, about), store_calibration(calibration := study.calibration(method)))
+        else:
+            store.keep((rule, about), store_curves(published := study.published_curves(method)))
+        self_search = source.self_search or self_search
+    job = replace(
+        job, problems=tuple(dict.fromkeys((*job.problems, *source.problems))) if settings.hits else job.problems
+    )
+    return job.taught(Lessons(published, calibration), self_search)
 
 
 def evaluate(
-    library: Library, methods: Sequence[Method], settings: Settings, monitor: Monitor, sample: int = FULL_SAMPLE
+    library: Library,
+    methods: Sequence[Method],
+    rules: Sequence[Rule],
+    settings: Settings,
+    monitor: Monitor,
+    sample: int = FULL_SAMPLE,
+    in_full: bool = True,
+    earlier: Prepared | None = None,
 ) -> Evaluation:
     if len(library) < 2:
         raise InputError("A library needs at least two proteins to be evaluated.")
-    none = Proteins.empty()
-    source = (
-        Imported(settings.hits, library, none, False, monitor) if settings.hits else Searched(library, none, monitor)
+    source = _source(library, Proteins.empty(), settings, False, earlier, monitor)
+    return Study(library, source, settings, sample, monitor).evaluation(
+        methods, ["average"] if settings.hits else rules, in_full
     )
-    tested, found, curves = tested_proteins(library, sample, settings.seed), None, {}
-    for method in methods:
-        if found is None or settings.hits:
-            found = SelfSearch(tested, source.for_library(tested, method))
-        curves[method] = _curves(library, found, replace(settings, method=method), monitor)
-    suggestions = {method: auto.from_curves(library, drawn) for method, drawn in curves.items()}
-    problems = (*library.proteins.problems, *dict.fromkeys(source.problems))
-    return Evaluation(library, settings, curves, suggestions, problems, source.sources)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sclassify_gui import analysis as workflow
 from sclassify_gui import project
-from sclassify_gui.analysis import Analysis, Evaluation, Search
+from sclassify_gui.analysis import Analysis, Search
 from sclassify_gui.evaluate.sample import FULL_SAMPLE
 from sclassify_gui.formats.labelling import Labelling
 from sclassify_gui.formats.library import join_libraries, label, read_contents
@@ -17,8 +17,9 @@ from sclassify_gui.model.hits import LOOSEST_CUTOFF
 from sclassify_gui.model.monitor import Cancelled, Monitor
 from sclassify_gui.model.problems import InputError
 from sclassify_gui.model.proteins import Library, Proteins
-from sclassify_gui.model.settings import Settings, parse_cutoff
+from sclassify_gui.model.settings import Given, Limits, Settings, parse_cutoff
 from sclassify_gui.report import exports, files, tables
+from sclassify_gui.study import Evaluation
 
 __all__ = [
     "Cancelled",
@@ -84,41 +85,56 @@ def _proteins(proteins: Library | Proteins | Files, monitor: Monitor) -> Protein
     return proteins if isinstance(proteins, Proteins) else read_proteins(proteins, monitor=monitor)
 
 
+def _check_confidence(limits: Limits, rules: Sequence[Rule]) -> None:
+    if limits.min_confidence is not None and "calibrated" not in rules:
+        raise InputError("Only the calibrated rule has a minimum confidence, and a hit table implies the other rule.")
+
+
 def classify(
     library: Library | Files | None,
     queries: Proteins | Files,
     *,
     method: Method = "set",
-    rule: Rule = "average",
-    cutoff: str | float = "auto",
+    rule: Rule = "calibrated",
+    cutoff: Given = "auto",
+    min_confidence: Given = "auto",
+    tolerate: Given = "auto",
+    novel_share: Given = "auto",
     hits: File | None = None,
     curves: bool = False,
     max_identity: float | None = None,
     seed: int = 0,
+    cache: bool = True,
     monitor: Monitor | None = None,
 ) -> Analysis:
-    """Assign queries to known families and build new ones. `Analysis.at` tries another cutoff."""
-    settings = Settings(method, rule, parse_cutoff(cutoff), _optional(hits), seed, max_identity)
-    monitor = monitor or Monitor()
+    """Assign queries to known families and build new ones. `Analysis.at` tries other limits."""
+    limits = Limits.parsed(cutoff, min_confidence, tolerate, novel_share)
+    settings, monitor = Settings(method, rule, limits, _optional(hits), seed, max_identity), monitor or Monitor()
+    _check_confidence(limits, [settings.rule_in_use])
     inputs = _library(library, monitor), _proteins(queries, monitor)
-    return workflow.analyse(*inputs, settings, monitor, "always" if curves else "for auto").at(settings.cutoff)
+    return workflow.analyse(*inputs, settings, monitor, "always" if curves else "for auto", cached=cache).at(limits)
 
 
 def evaluate(
     library: Library | Files,
     *,
     methods: Sequence[Method] = ("set",),
-    rule: Rule = "average",
+    rules: Sequence[Rule] = ("calibrated",),
+    cutoff: Given = "auto",
+    min_confidence: Given = "auto",
+    tolerate: Given = "auto",
     hits: File | None = None,
     sample: int = FULL_SAMPLE,
+    curves_only: bool = False,
     max_identity: float | None = None,
     seed: int = 0,
     monitor: Monitor | None = None,
 ) -> Evaluation:
-    """Accuracy and mis-classification against the cutoff, for each method, from one search."""
-    settings = Settings(methods[0], rule, None, _optional(hits), seed, max_identity)
-    monitor = monitor or Monitor()
-    return workflow.evaluate(_library(library, monitor), methods, settings, monitor, sample)
+    """Curves for each method and rule, from one search, and a breakdown of the errors at the limits."""
+    limits, monitor = Limits.parsed(cutoff, min_confidence, tolerate), monitor or Monitor()
+    each = [Settings(method, rule, limits, _optional(hits), seed, max_identity) for method in methods for rule in rules]
+    _check_confidence(limits, [settings.rule_in_use for settings in each])
+    return workflow.evaluate(_library(library, monitor), methods, rules, each[0], monitor, sample, not curves_only)
 
 
 def search(

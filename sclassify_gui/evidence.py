@@ -1,6 +1,6 @@
 """The hits that a job needs, from our own search or from another program's table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -11,12 +11,15 @@ from sclassify_gui.formats.hit_table import read_hit_table
 from sclassify_gui.formats.text import source_of
 from sclassify_gui.model.choices import Method
 from sclassify_gui.model.hits import LOOSEST_CUTOFF, Hits, Pairs
+from sclassify_gui.model.matches import Links, Matches, Stretches
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import InputError, Problem, counted
 from sclassify_gui.model.proteins import Library, Proteins, Source
+from sclassify_gui.search.bridges import links_among
 from sclassify_gui.search.exact import ExactSearch
 from sclassify_gui.search.gather import both_ways, gather
-from sclassify_gui.search.known import Earlier, KnownPairs
+from sclassify_gui.search.known import Earlier, KnownPairs, SelfSearch
+from sclassify_gui.search.matching import Matcher
 from sclassify_gui.search.tiles import Tile
 
 Block = tuple[np.ndarray, np.ndarray, int]  # two sets of proteins, or one twice, and the search space
@@ -33,6 +36,8 @@ class Evidence:
     mostly_masked: np.ndarray  # bool per query
     problems: tuple[Problem, ...] = ()
     sources: tuple[Source, ...] = ()
+    matches: Matches | None = None  # these two are for the calibrated rule
+    links: Links | None = None
 
     @cached_property
     def nearest(self) -> tuple[np.ndarray, np.ndarray]:
@@ -50,18 +55,32 @@ class Searched:
     problems: tuple[Problem, ...] = ()
     sources: tuple[Source, ...] = ()
 
-    def __init__(self, library: Library, queries: Proteins, monitor: Monitor, earlier: Earlier | None = None) -> None:
+    self_search: SelfSearch | None = None
+
+    def __init__(
+        self,
+        library: Library,
+        queries: Proteins,
+        monitor: Monitor,
+        earlier: Earlier | None = None,
+        of_the_same: Evidence | None = None,
+    ) -> None:
+        """`of_the_same` is what an earlier job found for this very library and these very queries."""
         self._library, self._queries, self._monitor = library, queries, monitor
-        self._known = KnownPairs(earlier, library.proteins, queries)
+        self._earlier, self._of_the_same = earlier, of_the_same
 
     @cached_property
-    def _search(self) -> ExactSearch:
+    def _known(self) -> KnownPairs:
+        return KnownPairs(self._earlier, self._library.proteins, self._queries)
+
+    @cached_property
+    def search(self) -> ExactSearch:
         self._monitor.report("Getting ready", 0)
         return ExactSearch([self._library.proteins, self._queries], self._monitor)
 
     def _pairs(self, stage: str, blocks: list[Block], loosest: float = LOOSEST_CUTOFF) -> list[Pairs]:
         """Both ways round. Only what the earlier job lacks is aligned."""
-        search, role, work, reused = self._search, self._known.role, list[tuple[Tile, int]](), list[Pairs]()
+        search, role, work, reused = self.search, self._known.role, list[tuple[Tile, int]](), list[Pairs]()
         for ones, others, space in blocks:
             covered = self._known.covered(space, between_queries=space > len(self._library))
             reused += self._known.pairs(ones, others, covered, space)
@@ -73,26 +92,46 @@ class Searched:
         return both_ways(reused + search.run(stage, work, loosest))
 
     def for_queries(self, method: Method, loosest: float = LOOSEST_CUTOFF) -> Evidence:
+        if self._of_the_same and self._of_the_same.has_query_pairs == (method != "single"):
+            return self._of_the_same
         first, lengths = len(self._library), self._queries.lengths
         queries = first + np.arange(len(lengths))
         blocks = [(queries, np.arange(first), first)] if first else []
         if method != "single":
             blocks.append((queries, queries, first + int(np.count_nonzero(lengths))))
         hits = gather(self._pairs("Searching", blocks, loosest), first, len(queries))
-        return Evidence(self._library, hits, method != "single", 2 * self._search.chance.lengths[first:] < lengths)
+        return Evidence(self._library, hits, method != "single", 2 * self.search.chance.lengths[first:] < lengths)
+
+    def with_matches(self, evidence: Evidence, seed: int) -> Evidence:
+        first, hits, lengths = len(self._library), evidence.hits, self._queries.lengths
+        matches, usable = self._of_the_same and self._of_the_same.matches, np.flatnonzero(lengths)
+        if not first:
+            matches = Matches.none(Stretches(usable, np.zeros_like(usable), lengths[usable]))
+        elif not matches:
+            matcher = Matcher(self.search, self._library, self._monitor)
+            matches = matcher.match("Matching families", first, usable, hits)
+        links = evidence.links or links_among(
+            self.search.aligner, first, hits, self._queries.content_order(seed), self._monitor
+        )
+        return replace(evidence, matches=matches, links=links)
 
     def has_library_pairs(self) -> bool:
         return len(self._library) > 1
 
     def for_library(self, tested: np.ndarray, method: Method) -> Hits:
         size = len(self._library)
-        is_tested = np.isin(np.arange(size), tested)
+        is_tested, done = np.isin(np.arange(size), tested), self.self_search
+        if done and np.isin(tested, done.tested).all():
+            return done.hits.where(is_tested[done.hits.rows])
         parts = self._pairs("Testing the library", [(tested, tested, size), (tested, np.flatnonzero(~is_tested), size)])
-        return gather([part.where(is_tested[part.rows]) for part in parts], 0, size)
+        self.self_search = SelfSearch(tested, gather([part.where(is_tested[part.rows]) for part in parts], 0, size))
+        return self.self_search.hits
 
 
 class Imported:
     """A query goes by its own lines. Where groups merge, a pair goes by its best line, either way round."""
+
+    self_search: SelfSearch | None = None  # never kept: another job may name another table
 
     def __init__(
         self, path: Path, library: Library, queries: Proteins, only_to_library: bool, monitor: Monitor
@@ -143,6 +182,7 @@ class Imported:
         self._require(within, "the library against itself, which curves and the auto cutoff need", other_way)
         self.problems += tuple(self._caveats(self._pairs, 0, size, ~self._from_query))
         lines = self._others(within)
-        one_way, either_way = gather([lines], 0, size), gather(both_ways([lines]), 0, size)
-        lists_both_ways = len(either_way) < 2 * len(one_way)
-        return one_way if method == "single" and lists_both_ways else either_way
+        either_way = gather(both_ways([lines]), 0, size)
+        if method == "single" and len(either_way) < 2 * len(one_way := gather([lines], 0, size)):
+            return one_way  # the table lists pairs both ways, so each protein goes by its own lines
+        return either_way

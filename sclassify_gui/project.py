@@ -1,33 +1,32 @@
 """The project file: a zip of one JSON manifest and plain arrays. docs/projects.md describes it."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 
 from sclassify_gui import __version__
 from sclassify_gui.analysis import Analysis, Prepared, prepare
-from sclassify_gui.evaluate.cutoff import Choice
 from sclassify_gui.evidence import Evidence
 from sclassify_gui.formats.archive import read_archive, write_archive
+from sclassify_gui.formats.lessons import Record, load_calibration, load_curves, store_calibration, store_curves
 from sclassify_gui.formats.text import reading
 from sclassify_gui.inputs import Inputs, Item, OpenLibrary, OpenQueries
-from sclassify_gui.model.curves import CUTOFFS, Curves
+from sclassify_gui.model.classification import NO_FAMILY
 from sclassify_gui.model.edits import Edit, Edits, Kind
 from sclassify_gui.model.hits import Hits
+from sclassify_gui.model.lessons import Lessons
+from sclassify_gui.model.matches import Links, Stretches, Verdicts
 from sclassify_gui.model.problems import InputError, Problem
 from sclassify_gui.model.proteins import Library, Proteins, Source
-from sclassify_gui.model.settings import Settings, parse_cutoff
+from sclassify_gui.model.settings import Limits, Settings
 from sclassify_gui.search.known import SelfSearch
 
 SUFFIX = ".sclassify"
 FORMAT = "sclassify-project"
-VERSION = 1
+VERSION = 2
 _TEXTS = ("ids", "descriptions", "notes", "files")
-_RATES = ("accuracy", "misclassification", "accuracy_error", "misclassification_error")
-
-Record = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,15 +34,12 @@ class Project:
     inputs: Inputs = field(default_factory=Inputs)
     settings: Settings = field(default_factory=Settings)
     edits: Edits = ()
-    pinned: float | None = None
+    pinned: Limits | None = None  # a cutoff and a confidence to compare with
     job: Prepared | None = None  # the last search; it may be of other inputs, and then only spares work
 
     @classmethod
     def of(cls, analysis: Analysis) -> "Project":
-        job, settings = (
-            analysis.job,
-            replace(analysis.job.settings, cutoff=None if analysis.automatic else analysis.cutoff),
-        )
+        job, settings = analysis.job, replace(analysis.job.settings, limits=analysis.limits)
         return cls(Inputs.of(job.library, job.queries), settings, analysis.edits, job=job)
 
     @property
@@ -54,11 +50,11 @@ class Project:
             job
             and job.library is self.inputs.library
             and job.queries is self.inputs.queries
-            and replace(job.settings, cutoff=self.settings.cutoff) == self.settings
+            and replace(job.settings, limits=self.settings.limits) == self.settings
         )
 
     def analysis(self) -> Analysis | None:
-        return self.job.at(self.settings.cutoff, self.edits) if self.job and self.is_current else None
+        return self.job.at(self.settings.limits, self.edits) if self.job and self.is_current else None
 
 
 def _require(condition: object) -> None:
@@ -116,59 +112,75 @@ def _load_hits(record: Record, rows: int, targets: int) -> Hits:
     return hits
 
 
+def _store_judging(verdicts: Verdicts, links: Links) -> Record:
+    columns = verdicts._asdict() | {"stretches": verdicts.stretches._asdict()}
+    return {"verdicts": columns, "links": vars(links.hits), "self_bits": links.self_bits}
+
+
+def _load_judging(record: Record, library: Library, queries: Proteins) -> tuple[Verdicts, Links]:
+    stored = record["verdicts"]
+    stretches = Stretches(*(stored["stretches"][name].astype(np.int64) for name in Stretches._fields))
+    kinds = {"families": np.int32, "probabilities": np.float32, "support": np.float32, "fragment": bool}
+    verdicts = Verdicts(stretches, *(stored[name].astype(kind) for name, kind in kinds.items()))
+    _require({column.shape for column in verdicts[1:]} == {(len(stretches.lengths), verdicts.families.shape[1])})
+    _require(np.array_equal(np.unique(stretches.proteins), np.flatnonzero(queries.lengths)))
+    _require((np.diff(stretches.proteins) >= 0).all() and (stretches.lengths > 0).all())
+    _require(((verdicts.families >= NO_FAMILY) & (verdicts.families < len(library.families))).all())
+    _require(
+        (verdicts.families[verdicts.probabilities > 0] != NO_FAMILY).all() and len(record["self_bits"]) == len(queries)
+    )
+    return verdicts, Links(
+        _load_hits(record["links"], len(queries), len(queries)), queries.lengths, record["self_bits"]
+    )
+
+
 def _store_job(job: Prepared) -> Record:
-    evidence, found = job.evidence, job.self_search
+    evidence, found, (curves, calibration) = job.evidence, job.self_search, job.lessons
     return {
         "hits": vars(evidence.hits),
         "has_query_pairs": evidence.has_query_pairs,
         "mostly_masked": evidence.mostly_masked,
         "self_search": found and {"tested": found.tested, "hits": vars(found.hits)},
-        "curves": job.curves and {"cutoffs": CUTOFFS, **vars(job.curves)},
-        "auto": job.auto_choice if job.settings.cutoff is None else None,
+        "curves": curves and store_curves(curves),
+        "calibration": calibration and store_calibration(calibration),
+        "judging": job.verdicts and evidence.links and _store_judging(job.verdicts, evidence.links),
         **_store_notes(evidence),
     }
-
-
-def _load_curves(record: Record) -> Curves:
-    strengths = -np.log10(record.pop("cutoffs"))
-
-    def on_our_grid(values: np.ndarray) -> np.ndarray:
-        return np.interp(-np.log10(CUTOFFS), strengths, values)
-
-    record["rebuilt"] = {name: on_our_grid(values) for name, values in record["rebuilt"].items()}
-    record.update({name: on_our_grid(record[name]) for name in _RATES})
-    return Curves(**record)
 
 
 def _load_job(record: Record, inputs: Inputs, settings: Settings) -> Prepared:
     library, queries, found = inputs.library, inputs.queries, record["self_search"]
     hits = _load_hits(record["hits"], len(queries), len(library) + len(queries))
     _require(len(record["mostly_masked"]) == len(queries))
-    evidence = Evidence(library, hits, record["has_query_pairs"], record["mostly_masked"], *_load_notes(record))
+    calibrated = settings.rule_in_use == "calibrated"
+    verdicts, links = _load_judging(record["judging"], library, queries) if calibrated else (None, None)
+    evidence = Evidence(
+        library, hits, record["has_query_pairs"], record["mostly_masked"], *_load_notes(record), None, links
+    )
     if found:
         _require(((found["tested"] >= 0) & (found["tested"] < len(library))).all())
         found = SelfSearch(found["tested"], _load_hits(found["hits"], len(library), len(library)))
-    job = prepare(library, queries, settings, evidence).with_curves(
-        found, record["curves"] and _load_curves(record["curves"])
-    )
-    return replace(job, stored_choice=record["auto"] and Choice(*record["auto"]))
+    curves, calibration = record["curves"], record.get("calibration")
+    lessons = Lessons(curves and load_curves(curves), calibration and load_calibration(calibration))
+    return replace(prepare(library, queries, settings, evidence), lessons=lessons, verdicts=verdicts, self_search=found)
 
 
 def _store_inputs(inputs: Inputs, settings: Settings) -> Record:
-    stored = asdict(settings) | {"hits": settings.hits and str(settings.hits)}
+    stored = vars(settings) | settings.limits._asdict() | {"hits": settings.hits and str(settings.hits)}
+    del stored["limits"]
     return {"items": list(map(_store_item, inputs.items)), "settings": stored}
 
 
 def _load_inputs(record: Record) -> tuple[Inputs, Settings]:
     stored = record["settings"]
-    settings = Settings(
-        **stored | {"hits": stored["hits"] and Path(stored["hits"]), "cutoff": parse_cutoff(stored["cutoff"])}
-    )
+    limits = Limits.parsed(*(stored.pop(name, None) for name in Limits._fields))
+    settings = Settings(**stored | {"hits": stored["hits"] and Path(stored["hits"]), "limits": limits})
     return Inputs().with_items(*map(_load_item, record["items"])), settings
 
 
 def save_project(project: Project, path: Path) -> None:
-    record = {"format": FORMAT, "version": VERSION, "written_by": __version__, "pinned": project.pinned}
+    record = {"format": FORMAT, "version": VERSION, "written_by": __version__}
+    record["pinned"], record["pinned_confidence"] = (project.pinned or Limits())[:2]
     record |= _store_inputs(project.inputs, project.settings) | {"edits": list(map(vars, project.edits))}
     if job := project.job:
         record["job"] = _store_job(job)
@@ -193,4 +205,5 @@ def open_project(path: Path) -> Project:
         _require(all(edit.kind in get_args(Kind) for edit in edits))
         searched = _load_inputs(record["job_inputs"]) if "job_inputs" in record else (inputs, settings)
         job = _load_job(record["job"], *searched) if "job" in record else None
-        return Project(inputs, settings, edits, parse_cutoff(record["pinned"]), job)
+        pinned = record["pinned"] and Limits.parsed(record["pinned"], record.get("pinned_confidence"))
+        return Project(inputs, settings, edits, pinned, job)

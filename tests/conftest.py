@@ -18,6 +18,12 @@ def world(tmp_path):
 
 
 @pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("SCLASSIFY_CACHE", str(folder := tmp_path_factory.mktemp("cache")))
+    return folder
+
+
+@pytest.fixture(autouse=True)
 def no_leaked_pool():
     yield
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("ThreadPoolExecutor")]

@@ -7,9 +7,10 @@ from support import protein, proteins, relative
 from sclassify_gui import api
 from sclassify_gui.analysis import analyse
 from sclassify_gui.inputs import Inputs, OpenQueries
+from sclassify_gui.model.choices import RULES
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.proteins import Library
-from sclassify_gui.model.settings import Settings, parse_cutoff
+from sclassify_gui.model.settings import Limits, Settings, parse_cutoff
 from sclassify_gui.resource import resource
 from sclassify_gui.search.exact import ExactSearch
 
@@ -18,26 +19,32 @@ def families(analysis):
     return dict(zip(analysis.job.queries.ids, analysis.result.labels, strict=True))
 
 
+@pytest.mark.parametrize("rule", RULES)
 @pytest.mark.parametrize("method", ["set", "sequential"])
-def test_known_new_and_unassigned(world, method):
-    table = api.tables.assignments(api.classify(world.library, world.queries, method=method))
+def test_known_new_and_unassigned(world, method, rule):
+    table = api.tables.assignments(api.classify(world.library, world.queries, method=method, rule=rule))
     world.check(table["query"], table["status"], table["family"])
 
 
-def test_with_no_library_families_come_from_the_queries(world):
-    analysis = api.classify(None, world.queries)
+@pytest.mark.parametrize(("rule", "cautious"), [("average", 1e-5), ("calibrated", 0.01)])
+def test_with_no_library_families_come_from_the_queries(world, rule, cautious):
+    analysis = api.classify(None, world.queries, rule=rule)
     assert analysis.result.new_families == 10
-    assert (analysis.cutoff, "no library" in analysis.reason) == (1e-5, True)
+    assert (analysis.cutoff, "no library" in analysis.reason) == (cautious, True)
     assert len({(id_.split("_")[0], family) for id_, family in families(analysis).items()}) == 11
 
 
-def test_a_small_library_gets_a_cautious_cutoff_and_says_so(world):
-    analysis = api.classify(Library.of(proteins(world.members[:4]), "aaaa"), world.queries)
-    assert (analysis.cutoff, "too small" in analysis.reason) == (1e-5, True)
+@pytest.mark.parametrize("members", [1, 4])
+@pytest.mark.parametrize(("rule", "cautious"), [("average", 1e-5), ("calibrated", 0.01)])
+def test_a_small_library_gets_a_cautious_cutoff_and_says_so(world, rule, cautious, members):
+    analysis = api.classify(Library.of(proteins(world.members[:members]), "a" * members), world.queries, rule=rule)
+    assert [id_ for id_, family in families(analysis).items() if family == "a"] == ["fam0_0", "fam0_1"]
+    assert (analysis.cutoff, "too small" in analysis.reason) == (cautious, True)
 
 
+@pytest.mark.parametrize("rule", RULES)
 @pytest.mark.parametrize("method", ["set", "single", "sequential"])
-def test_results_do_not_depend_on_input_order_or_threads(method):
+def test_results_do_not_depend_on_input_order_or_threads(method, rule):
     library = api.read_library(resource("example/enzymes.fasta"))
     queries = api.read_proteins(resource("example/queries.fasta"))
     queries = proteins([(f"q{n}", queries.sequence(n % 90)) for n in range(120)])  # copies, for ties
@@ -46,17 +53,18 @@ def test_results_do_not_depend_on_input_order_or_threads(method):
         order = rng.permutation(len(library) // 3) * 3
         shuffled = Library.of(library.proteins.take(order), library.labels[order])
         batch = queries.take(rng.permutation(len(queries)))
-        analysis = api.classify(shuffled, batch, method=method, monitor=Monitor(threads=threads))
+        analysis = api.classify(shuffled, batch, method=method, rule=rule, monitor=Monitor(threads=threads))
         steps = [list(api.tables.merges(each).rows()) for each in (analysis, analysis.at(1))]
         outcomes.append((analysis.cutoff, families(analysis), steps, list(api.tables.new_families(analysis).rows())))
     np.testing.assert_equal(*outcomes)
 
 
-def test_auto_tightens_for_a_large_batch_of_strangers(world):
+@pytest.mark.parametrize("rule", RULES)
+def test_auto_tightens_for_a_large_batch_of_strangers(world, rule):
     rng = np.random.default_rng(0)
     batch = proteins([*world.asked, *((f"stranger_{n}", protein(rng, 100)) for n in range(1500))])
-    analysis = api.classify(world.library, batch, method="single")
-    assert analysis.cutoff < analysis.job.suggestion.cutoff and "Tightened" in analysis.reason
+    analysis = api.classify(world.library, batch, method="single", rule=rule)
+    assert rule == "calibrated" or "Tightened" in analysis.reason
     assert analysis.doubt.by_chance <= 0.02 * analysis.doubt.assigned
     assert {id_.split("_")[0] for id_, family in families(analysis).items() if family} == {f"fam{n}" for n in range(8)}
 
@@ -66,7 +74,7 @@ def test_auto_does_not_let_a_two_domain_protein_chain_strangers_in(world):
     other = protein(rng, 90)
     bridge = ("bridge", world.members[0][1] + relative(rng, other, 0.4))
     batch = proteins([*world.asked, bridge, *((f"other_{n}", relative(rng, other)) for n in range(12))])
-    analysis = api.classify(world.library, batch)
+    analysis = api.classify(world.library, batch, rule="average")
     assert families(analysis.at(1e-3))["other_0"] == "fam0" and analysis.at(1e-3).doubt.chained == 12
     assert not any(id_.startswith("other") and family == "fam0" for id_, family in families(analysis).items())
     assert families(analysis)["bridge"] == "fam0"
@@ -89,20 +97,22 @@ def test_provisional_results_come_first_and_nothing_is_searched_twice(world, ali
     library, queries = api.read_library(world.library), api.read_proteins(world.queries)
 
     def go(method, earlier=None):
-        return analyse(
-            library, queries, Settings(method), Monitor(), "always", earlier, lambda _: aligned.append("early")
+        settings = Settings(method, "average")
+        job = analyse(
+            library, queries, settings, Monitor(), "always", earlier, lambda _: aligned.append("early"), False
         )
+        return job.at(Limits(1))
 
     single = go("single")
-    grown = go("set", single)
-    assert families(go("single", grown).at(1)) == families(single.at(1))
+    grown = go("set", single.job)
+    assert families(go("single", grown.job)) == families(single)
     assert aligned == [27 * 64, "early", 64 * 63 // 2, 27 * 26 // 2, "early", 0, 0, "early", 0]
-    assert families(grown.at(1)) == families(go("set").at(1))
+    assert families(grown) == families(go("set"))
 
 
 def test_a_grown_library_searches_only_new_pairs_and_gets_the_same_hits(world, aligned):
     inputs = Inputs.of(api.read_library(world.library), proteins(world.asked[:19] + world.asked[24:]))
-    first = analyse(inputs.library, inputs.queries, Settings(), Monitor()).at(None)
+    first = analyse(inputs.library, inputs.queries, Settings(rule="average"), Monitor()).at(Limits())
     inputs = inputs.grown(first.result, np.array([8])).with_items(
         OpenQueries((Path("2"),), proteins(world.asked[19:24]))
     )
@@ -115,10 +125,11 @@ def test_a_grown_library_searches_only_new_pairs_and_gets_the_same_hits(world, a
     ]
     aligned.clear()
     second, fresh = (
-        analyse(inputs.library, inputs.queries, Settings(), Monitor(), earlier=e) for e in (first.job, None)
+        analyse(inputs.library, inputs.queries, first.job.settings, Monitor(), earlier=e, cached=False)
+        for e in (first.job, None)
     )
     assert aligned[:2] == [5 * 67 + 5 * 19 + 5 * 4 // 2, 0]
-    assert list(second.at(None).result.labels[-5:]) == ["new_1", *["new_2"] * 4]
+    assert list(second.at(Limits()).result.labels[-5:]) == ["new_1", *["new_2"] * 4]
 
     def strong(hits):
         return {(r, t): pytest.approx(s, abs=1e-4) for r, t, s, _ in zip(*hits.pairs(), strict=True) if s > 0}

@@ -11,7 +11,7 @@ from support import write_fasta
 
 from sclassify_gui import api
 from sclassify_gui.cli.main import main
-from sclassify_gui.project import open_project
+from sclassify_gui.project import VERSION, open_project
 
 VERSION_1 = Path(__file__).parent / "fixtures/version1.sclassify"
 
@@ -31,13 +31,13 @@ def test_a_project_exports_what_the_run_wrote_with_its_inputs_gone(world, tmp_pa
     export = ["export", tmp_path / "p.sclassify", "--out", tmp_path / "again", "--only", "tables"]
     assert CliRunner().invoke(main, list(map(str, export))).exit_code == 0
     run, again = ({path.name: path.read_text() for path in (tmp_path / name).iterdir()} for name in ("run", "again"))
-    assert run == again and len(run) == 7
+    assert run == again and len(run) == 9
 
 
 def test_version_1_opens_whole():
     project = open_project(VERSION_1)
     analysis = project.analysis()
-    assert (project.pinned, analysis.cutoff, analysis.job.curves.at(1e-5)) == (1e-20, 1e-6, (1, 0))
+    assert (project.pinned.cutoff, analysis.cutoff, analysis.curves.at(1e-5)) == (1e-20, 1e-6, (1, 0))
     assert list(analysis.result.labels[[0, 1, 16, 20, 24]]) == ["fam0", "", "toxins", "new_2", "fam1"]
     assert list(analysis.result.edited[[1, 16, 24]]) == ["excluded", "renamed", "moved"]
     assert analysis.at(1e-150).result.labels[0] == "" and len(analysis.job.library) == 64
@@ -60,7 +60,7 @@ def test_newer_foreign_and_inconsistent_files_are_refused(saved, world):
     with pytest.raises(api.InputError, match="damaged"):
         api.open_project(rewritten(saved, lambda manifest: manifest["items"].pop(0)))
     with pytest.raises(api.InputError, match="A newer SClassify"):
-        api.open_project(rewritten(saved, lambda manifest: manifest.update(version=2)))
+        api.open_project(rewritten(saved, lambda manifest: manifest.update(version=VERSION + 1)))
 
 
 def test_damage_is_refused_or_harmless(saved):

@@ -1,1 +1,1 @@
-"""The published SClassify rules: pure functions of the hits and a cutoff."""
+"""The rules: pure functions of the evidence and the limits."""

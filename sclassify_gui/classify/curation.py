@@ -67,7 +67,15 @@ def curated(automatic: Classification, queries: Proteins, edits: Edits) -> Class
     family_of = renumbered[family_of]
 
     status = statuses(family_of, known, automatic.status == Status.skipped)
-    scores = np.where((marks == "moved") | (marks == "split") | (family_of == NO_FAMILY), np.nan, automatic.scores)
+    by_rule = ~((marks == "moved") | (marks == "split") | (family_of == NO_FAMILY))
     return replace(
-        automatic, families=texts(names)[kept], family_of=family_of, status=status, scores=scores, edited=marks
+        automatic,
+        families=texts(names)[kept],
+        family_of=family_of,
+        status=status,
+        scores=np.where(by_rule, automatic.scores, np.nan),
+        confidences=np.where(by_rule & (status == automatic.status), automatic.confidences, np.nan),
+        indirect=by_rule & automatic.indirect,
+        regions=automatic.regions.where((family_of == automatic.family_of)[automatic.regions.queries]),
+        edited=marks,
     )

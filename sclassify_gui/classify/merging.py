@@ -24,6 +24,7 @@ class Groups(NamedTuple):
     latest: np.ndarray  # its last member
     bound: np.ndarray  # minus the score of the best link that it watches, or less
     bound_tie: np.ndarray
+    sizes: np.ndarray  # empty, unless means are over all pairs of members, with a missing hit as zero
 
 
 class Lists(NamedTuple):
@@ -91,13 +92,14 @@ def _add_up(lists: Lists, parent: np.ndarray, group: int, tally: Tally) -> int:
 
 
 @helper
-def _watch(groups: Groups, heap: Heap, group: int, tally: Tally, found: int, queries: int) -> int:
+def _watch(groups: Groups, heap: Heap, group: int, tallied: int, tally: Tally, found: int, queries: int) -> int:
     """Have the lighter end of each tallied link cover it. Returns the other end of `group`'s new best, or END."""
     partner, weight = END, groups.weight[group]
     for index in range(found):
         neighbour = np.uintp(tally.neighbours[index])
         watcher = neighbour if groups.weight[neighbour] < weight else np.uintp(group)
-        key = -tally.sums[neighbour] / tally.counts[neighbour]
+        pairs = groups.sizes[tallied] * groups.sizes[neighbour] if len(groups.sizes) else tally.counts[neighbour]
+        key = -tally.sums[neighbour] / pairs
         if key <= groups.bound[watcher] and watcher < queries and neighbour != group:
             # Ties go by each group's last member, which only grows, so merging never improves a link.
             one, other = groups.latest[group], groups.latest[neighbour]
@@ -122,7 +124,7 @@ def _merge(graph: Graph, threshold: float, groups: Groups, lists: Lists, tally: 
             continue
         found = _add_up(lists, groups.parent, group, tally)
         groups.bound[group] = np.inf
-        partner = _watch(groups, heap, group, tally, found, queries)
+        partner = _watch(groups, heap, group, group, tally, found, queries)
         best = (groups.bound[group], groups.bound_tie[group], group)
         if partner != END and (len(heap) == 0 or best[:2] <= heap[0][:2]):
             record(joins, step, group, partner, -best[0], tally.counts[partner])
@@ -133,15 +135,16 @@ def _merge(graph: Graph, threshold: float, groups: Groups, lists: Lists, tally: 
             if partner < queries:
                 lists.next_slot[lists.last_slot[partner]] = group
                 lists.last_slot[partner] = lists.last_slot[group]
-            group = partner
-            partner = _watch(groups, heap, group, tally, found, queries)
+            if len(groups.sizes):
+                groups.sizes[partner] += groups.sizes[group]
+            group, partner = partner, _watch(groups, heap, partner, group, tally, found, queries)
         if partner != END:
             heapq.heappush(heap, (groups.bound[group], groups.bound_tie[group], group))
         for index in range(found):
             take(tally, index)
 
 
-def merge_best_first(graph: Graph, threshold: float, tally: Tally, joins: Joins) -> None:
+def merge_best_first(graph: Graph, threshold: float, tally: Tally, joins: Joins, all_pairs: bool = False) -> None:
     """The hits between queries must be listed at both ends, with one strength."""
     queries = len(graph.rows)
     room = int(np.diff(graph.starts)[graph.rows].sum())  # untouched pages cost nothing
@@ -156,5 +159,6 @@ def merge_best_first(graph: Graph, threshold: float, tally: Tally, joins: Joins)
     )
     numbers = np.arange(graph.groups)
     weight = np.where(numbers < queries, 1, queries + 1) * graph.groups - numbers
-    groups = Groups(numbers, weight, numbers.copy(), np.full(graph.groups, -np.inf), np.zeros_like(numbers))
+    sizes = np.ones(graph.groups if all_pairs else 0, np.int64)
+    groups = Groups(numbers, weight, numbers.copy(), np.full(graph.groups, -np.inf), np.zeros_like(numbers), sizes)
     _merge(graph, threshold, groups, lists, tally, joins)

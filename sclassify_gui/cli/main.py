@@ -8,7 +8,7 @@ import click
 from sclassify_gui import __version__
 from sclassify_gui.cli import options
 from sclassify_gui.cli.terminal import job, say, warn_of
-from sclassify_gui.model.choices import EXPORTS, METHOD_HELP, METHODS, Export, Method
+from sclassify_gui.model.choices import EXPORTS, METHOD_HELP, METHODS, RULE_HELP, RULES, Export
 
 LIBRARY_HELP = "Files or folders of proteins in known families."
 QUERIES_HELP = "Files or folders of proteins."
@@ -24,14 +24,11 @@ def main() -> None:
 @options.paths("--library", False, f"{LIBRARY_HELP} With none, families are built from the queries alone.")
 @options.paths("--queries", True, QUERIES_HELP)
 @options.out_folder
+@click.option("--method", type=click.Choice(METHODS), default=METHODS[0], help=options.described(METHOD_HELP))
+@click.option("--rule", type=click.Choice(RULES), default=RULES[0], help=options.described(RULE_HELP))
 @click.option(
-    "--method",
-    type=click.Choice(METHODS),
-    default=METHODS[0],
-    help=" ".join(f"{method}: {text}" for method, text in METHOD_HELP.items()),
+    "--novel-share", default="auto", metavar="SHARE", help="Of the queries, for their confidences; auto estimates it."
 )
-@options.rule
-@click.option("--cutoff", default="auto", metavar="E", help="An e-value, auto, domains (0.1) or full-length (1e-30).")
 @click.option("--project", type=options.PATH, metavar="FILE", help="Also save a project that the window opens.")
 @click.option("--curves", is_flag=True, help="Draw the curves even when the cutoff is given.")
 @options.for_a_library
@@ -42,6 +39,7 @@ def classify(
     project: Path | None,
     labelling: dict[str, Any],
     threads: int | None,
+    no_cache: bool,
     **how: Any,
 ) -> None:
     """Assign queries to families."""
@@ -53,13 +51,13 @@ def classify(
         for folder in (out, project.parent) if project else (out,):
             check_writable(folder)
         families = api.read_library(library, monitor=monitor, **labelling)
-        analysis = api.classify(families, queries, monitor=monitor, **how)
+        analysis = api.classify(families, queries, cache=not no_cache, monitor=monitor, **how)
         api.write(analysis, out)
         if project:
             api.save_project(analysis, project)
     warn_of(analysis.job.problems, str(out / "problems.tsv"))
-    say(f"Cutoff {analysis.cutoff:g}. {analysis.reason}".rstrip())
-    if curves := analysis.job.curves:
+    say(f"{sentences.limits(analysis.choice)} {analysis.reason} {sentences.novelty(analysis)}".rstrip())
+    if curves := analysis.curves:
         say(f"On the library: {sentences.rates(curves, analysis.cutoff)}. {sentences.basis(curves)}")
     say(f"{sentences.outcome(analysis)}. {sentences.doubt(analysis)}")
 
@@ -70,7 +68,8 @@ def classify(
 @click.option(
     "--method", "methods", type=click.Choice(METHODS), multiple=True, default=METHODS[:1], help="May be repeated."
 )
-@options.rule
+@click.option("--rule", "rules", type=click.Choice(RULES), multiple=True, default=RULES[:1], help="May be repeated.")
+@click.option("--curves-only", is_flag=True, help="Leave out the tables by family size, identity and batch size.")
 @click.option("--sample", type=click.IntRange(1), default=15_000, metavar="N", help="Test about this many at most.")
 @options.for_a_library
 def evaluate(
@@ -78,7 +77,7 @@ def evaluate(
     out: Path,
     labelling: dict[str, Any],
     threads: int | None,
-    methods: tuple[Method],
+    no_cache: bool,
     **how: Any,
 ) -> None:
     """Measure accuracy and mis-classification on a library, at every cutoff."""
@@ -89,12 +88,10 @@ def evaluate(
 
         check_writable(out)
         families = api.read_library(library, monitor=monitor, **labelling)
-        evaluation = api.evaluate(families, methods=methods, monitor=monitor, **how)
+        evaluation = api.evaluate(families, monitor=monitor, **how)
         api.write(evaluation, out)
     warn_of(evaluation.problems, str(out / "problems.tsv"))
-    say(sentences.basis(evaluation.curves[methods[0]]))
-    for method, choice in evaluation.suggestions.items():
-        say(f"{method}: {choice.reason} There: {sentences.rates(evaluation.curves[method], choice.cutoff)}.")
+    say("\n".join(sentences.findings(evaluation)))
 
 
 @main.command(cls=options.ManyPaths)
@@ -105,7 +102,9 @@ def evaluate(
 @options.threads
 @options.search
 @options.no_cache
-def search(library: tuple[Path, ...], queries: tuple[Path, ...], out: Path, cutoff: str, threads: int | None) -> None:
+def search(
+    library: tuple[Path, ...], queries: tuple[Path, ...], out: Path, cutoff: str, threads: int | None, no_cache: bool
+) -> None:
     """List the queries' hits in the library."""
     with job(threads) as monitor:
         from sclassify_gui import api

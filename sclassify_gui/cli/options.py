@@ -7,8 +7,6 @@ from typing import Any
 
 import click
 
-from sclassify_gui.model.choices import RULES
-
 PATH = click.Path(path_type=Path, readable=False)
 TAKE_MANY = ("--library", "--queries")
 
@@ -49,7 +47,22 @@ def labelling(command: Callable[..., None]) -> Callable[..., None]:
     return gathered
 
 
-rule = click.option("--rule", type=click.Choice(RULES), default=RULES[0], help="average: the published rule.")
+def described(helps: dict[str, str]) -> str:
+    return " ".join(f"{choice}: {text}" for choice, text in helps.items())
+
+
+cutoff = click.option(
+    "--cutoff", default="auto", metavar="E", help="An e-value, auto, domains (0.1) or full-length (1e-30)."
+)
+min_confidence = click.option(
+    "--min-confidence", default="auto", metavar="P", help="From 0 to 1: the least that the calibrated rule accepts."
+)
+tolerate = click.option(
+    "--tolerate",
+    default="auto",
+    metavar="RATE",
+    help="The mis-classification that auto aims at, such as 2%; else at most 5%.",
+)
 hits = click.option(
     "--hits", type=PATH, metavar="TABLE", help="Use a BLAST, SSEARCH, DIAMOND or MMseqs2 table instead of searching."
 )
@@ -65,13 +78,13 @@ threads = click.option("--threads", type=click.IntRange(1, 1024), metavar="N", h
 search = click.option(
     "--search", type=click.Choice(["auto", "exact"]), default="auto", expose_value=False, help="Both align every pair."
 )
-no_cache = click.option(
-    "--no-cache", is_flag=True, expose_value=False, help="Neither read nor write cached results; none are kept as yet."
-)
+no_cache = click.option("--no-cache", is_flag=True, help="Neither read nor write what has been learnt from libraries.")
 
 
 def for_a_library(command: Callable[..., None]) -> Callable[..., None]:
     """What `classify` and `evaluate` share."""
-    for option in reversed((labelling, hits, max_identity, seed, threads, search, no_cache)):
+    for option in reversed(
+        (cutoff, min_confidence, tolerate, labelling, hits, max_identity, seed, threads, search, no_cache)
+    ):
         command = option(command)
     return command

@@ -10,6 +10,7 @@ from sclassify_gui.model.classification import Classification, Status
 from sclassify_gui.model.curves import CUTOFFS, TOLERATED_MISCLASSIFICATION, Curves
 from sclassify_gui.model.hits import Hits, threshold_for
 from sclassify_gui.model.proteins import Library
+from sclassify_gui.model.settings import percent
 
 CAUTIOUS_CUTOFF = 1e-5
 FEWEST_FAMILIES = 5
@@ -23,6 +24,9 @@ OWN_HIT_CUTOFF = 0.1
 class Choice(NamedTuple):
     cutoff: float
     reason: str
+    confidence: float | None = None  # these three are for the calibrated rule; see Acceptance
+    merge_confidence: float = 0.0
+    factors: tuple[float, ...] = (1.0, 1.0, 1.0)
 
 
 class Doubt(NamedTuple):
@@ -30,7 +34,7 @@ class Doubt(NamedTuple):
 
     assigned: int
     by_chance: float  # expected number
-    chained: int  # in a known family only through other queries, without even a weak hit of their own
+    chained: int  # in a known family only through other queries
 
     @property
     def share(self) -> float:
@@ -64,12 +68,17 @@ def without_curves(library: Library) -> Choice:
     return _cautious("there are no curves yet" if can_tell(library) else "the library is too small to tell")
 
 
-def from_curves(library: Library, curves: Curves) -> Choice:
+def from_curves(library: Library, curves: Curves, tolerated: float | None = None) -> Choice:
     if not can_tell(library) or np.isnan(curves.accuracy + curves.misclassification).any():
         return _cautious("the library is too small to tell")
     accuracy, misclassification = curves.accuracy, curves.misclassification
-    allowed = (misclassification <= TOLERATED_MISCLASSIFICATION) & (accuracy >= LEAST_USEFUL_ACCURACY)
-    limit = f"mis-classification at or under {TOLERATED_MISCLASSIFICATION:.0%}"
+    most, useful = (TOLERATED_MISCLASSIFICATION, LEAST_USEFUL_ACCURACY) if tolerated is None else (tolerated, 0)
+    allowed, limit = (
+        (misclassification <= most) & (accuracy >= useful),
+        f"mis-classification at or under {percent(most)}",
+    )
+    if tolerated is not None and not allowed.any():
+        return Choice(float(CUTOFFS[-1]), f"No cutoff keeps {limit}, so this is the tightest.")
     if allowed.any():
         best = np.lexsort((misclassification, -accuracy, ~allowed))[0]
         return Choice(float(CUTOFFS[best]), f"The curves' best accuracy with {limit} is at {CUTOFFS[best]:g}.")
@@ -93,5 +102,5 @@ def tightened(choice: Choice, doubt_at: Callable[[float], Doubt]) -> Choice:
     reason = f"{choice.reason} Tightened to {cutoff:g} to keep chance and chained assignments {aim}."
     direct = max(doubt.assigned - doubt.chained - doubt.by_chance for doubt in doubts.values())
     if doubts[choice.cutoff].chained and doubts[cutoff].assigned < COSTLY * direct:
-        reason += " That loses many direct hits: try the single method, which does not chain."
+        reason += " That loses many direct hits: try the calibrated rule or the single method, which do not chain."
     return Choice(cutoff, reason)

@@ -6,7 +6,15 @@ from sclassify_gui.model.proteins import Library, offsets, stable_hashes
 
 QUICK_SAMPLE = 2_000
 FULL_SAMPLE = 15_000
+LEARNING_SAMPLE = 5_000  # the calibrated rule gains little from more
+LEARNING_CELLS = 1.6e12  # a few seconds of search on each of two cores
 RELATIVES_TOGETHER = 12
+
+
+def learning_sample(library: Library) -> int:
+    """Larger than the quick one where the library makes that cheap."""
+    lengths = library.proteins.lengths
+    return int(np.clip(LEARNING_CELLS / lengths.sum() / lengths.mean(), QUICK_SAMPLE, LEARNING_SAMPLE))
 
 
 def tested_proteins(library: Library, size: int, seed: int) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from sclassify_gui.analysis import Analysis
 from sclassify_gui.explain.proteins import family_of_everyone
 from sclassify_gui.model.classification import NO_FAMILY
-from sclassify_gui.model.hits import threshold_for
+from sclassify_gui.model.hits import LOOSEST_CUTOFF, threshold_for
 
 
 class Candidates(NamedTuple):
@@ -17,9 +17,18 @@ class Candidates(NamedTuple):
     scores: np.ndarray
     pairs: np.ndarray
     strongest: np.ndarray
+    probabilities: np.ndarray  # of a single query, on the library's evidence alone; NaN under the published rule
 
     def where(self, chosen: np.ndarray) -> "Candidates":
         return Candidates(*(column[chosen] for column in self))
+
+
+def _judged(analysis: Analysis, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if analysis.job.verdicts is None or len(queries) != 1:
+        return np.zeros(0, np.int64), np.zeros(0)
+    verdicts = analysis.job.verdicts.take(queries)
+    shown = verdicts.support > threshold_for(LOOSEST_CUTOFF)
+    return verdicts.families[shown], verdicts.probabilities[shown]
 
 
 def candidates(analysis: Analysis, queries: np.ndarray, library_only: bool = False) -> Candidates:
@@ -30,9 +39,14 @@ def candidates(analysis: Analysis, queries: np.ndarray, library_only: bool = Fal
         at = at[hits.targets[at] < len(job.library)]
     families, strengths = family_of_everyone(analysis)[hits.targets[at]], hits.strengths[at]
     strengths = strengths[families != NO_FAMILY]
-    families, place = np.unique(families[families != NO_FAMILY], return_inverse=True)
+    judged, chances = _judged(analysis, queries)
+    families, place = np.unique(np.concatenate([families[families != NO_FAMILY], judged]), return_inverse=True)
+    probabilities = np.full(len(families), np.nan)
+    np.fmax.at(probabilities, place[len(strengths) :], chances)
+    place = place[: len(strengths)]
     counts = strengths > threshold_for(analysis.cutoff)
     pairs, strongest = np.bincount(place[counts], minlength=len(families)), np.full(len(families), -np.inf, np.float32)
     np.maximum.at(strongest, place, strengths)
-    scores = np.bincount(place, strengths * counts) / np.where(pairs, pairs, np.nan) if len(place) else np.zeros(0)
-    return Candidates(families, scores, pairs, strongest).where(np.lexsort((-strongest, -scores)))
+    scores = np.bincount(place, strengths * counts, len(families)) / np.where(pairs, pairs, np.nan)
+    order = np.lexsort((-strongest, -scores, -probabilities))
+    return Candidates(families, scores, pairs, strongest, probabilities).where(order)

@@ -12,8 +12,9 @@ from sclassify_gui.model.hits import evalue_text
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import counted
 from sclassify_gui.model.proteins import Proteins
-from sclassify_gui.search.pairwise import GAP, LONGEST, Alignment, align
+from sclassify_gui.search.pairwise import LONGEST, Alignment, align
 from sclassify_gui.search.scoring import CODES, MATRIX
+from sclassify_gui.search.trace import GAP
 
 OWN_HITS, OTHER_HITS = 25, 8
 MOST_CELLS = 400_000_000
@@ -47,6 +48,15 @@ def _chain(analysis: Analysis, query: int) -> np.ndarray:
     return np.array(chain, np.int64)
 
 
+def _passed_over(analysis: Analysis, query: int) -> str:
+    result = analysis.result
+    if result.likeliest[query] == NO_FAMILY:
+        return ""
+    confidence, name = result.likeliest_confidences[query], result.families[result.likeliest[query]]
+    why = "is too little" if confidence < (analysis.min_confidence or 0) else "lacks a hit below the cutoff"
+    return f"Its likeliest known family is {name}, but a confidence of {confidence:.2g} {why}. "
+
+
 def _verdict(analysis: Analysis, query: int, found: Candidates, nearest: str) -> str:
     result, family = analysis.result, analysis.result.family_of[query]
     name, edit = result.labels[query], result.edited[query]
@@ -54,15 +64,19 @@ def _verdict(analysis: Analysis, query: int, found: Candidates, nearest: str) ->
         return analysis.job.queries.notes[query] if edit != "excluded" else "Excluded by hand."
     by_hand = f" It was {edit} by hand." if edit else ""
     if family == NO_FAMILY:
-        return f"Unassigned.{by_hand} {nearest}"
+        return f"Unassigned.{by_hand} {_passed_over(analysis, query)}{nearest}"
     counting = found.pairs > 0
     own, rivals = (
         np.flatnonzero(counting & (found.families == family)),
         np.flatnonzero(counting & (found.families != family)),
     )
-    support = "with no hit of its own below the cutoff"
+    support = "with no pair of its own below the cutoff"
     if len(own):
         support = f"scoring {found.scores[own[0]]:.1f} over {counted(found.pairs[own[0]], 'pair')}"
+    if not np.isnan(result.confidences[query]):
+        support += f", confidence {result.confidences[query]:.3f}"
+    if result.indirect[query]:
+        support += ", but only thanks to other queries"
     runner_up = "No other family has a hit below the cutoff."
     if len(rivals):
         runner_up = f"Runner-up: {result.families[found.families[rivals[0]]]}, scoring {found.scores[rivals[0]]:.1f}."

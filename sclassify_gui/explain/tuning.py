@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sclassify_gui.analysis import Prepared
+from sclassify_gui.analysis import Analysis
 from sclassify_gui.model.classification import NO_FAMILY, Classification, Status
 from sclassify_gui.model.curves import CUTOFFS
-from sclassify_gui.model.edits import Edits
 from sclassify_gui.model.monitor import Monitor
 
 COUNTED = (Status.known, Status.new, Status.unassigned)
@@ -15,7 +14,7 @@ COUNTED = (Status.known, Status.new, Status.unassigned)
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """The batch, with its edits, at each of CUTOFFS."""
+    """The batch, with its edits and its confidence, at each of CUTOFFS."""
 
     family_of: np.ndarray  # int32 (cutoffs, queries)
     counts: np.ndarray  # (COUNTED, cutoffs)
@@ -34,9 +33,10 @@ class Sweep:
         return float(max(steady)), float(min(steady))
 
 
-def sweep(job: Prepared, edits: Edits, monitor: Monitor) -> Sweep:
+def sweep(analysis: Analysis, monitor: Monitor) -> Sweep:
     family_of, counts = [], []
-    for result in monitor.map(lambda cutoff: job.classified(float(cutoff), edits), CUTOFFS):
+    choices = (analysis.choice._replace(cutoff=cutoff) for cutoff in CUTOFFS.tolist())
+    for result in monitor.map(lambda choice: analysis.job.classified(choice, analysis.edits), choices):
         family_of.append(result.family_of.astype(np.int32))
         counts.append([result.count(status) for status in COUNTED])
     return Sweep(np.array(family_of), np.array(counts).T)

@@ -55,3 +55,12 @@ class Asker:
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         box.finished.connect(lambda: answered(box.standardButton(box.clickedButton())))
         box.open()
+
+    def if_free(self, folder: Path, write: Callable[[], object]) -> None:
+        if not (folder.is_dir() and any(folder.iterdir())):
+            write()
+            return
+        question = f"{folder.name} is not empty. Files with the same names will be replaced. Go on?"
+        self.question(
+            question, Button.Yes | Button.Cancel, Button.Cancel, lambda answer: answer == Button.Yes and write()
+        )

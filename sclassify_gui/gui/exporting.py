@@ -1,6 +1,5 @@
 """Getting results out."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -11,7 +10,7 @@ from sclassify_gui.formats.output import Writer, text_writer, write_files
 from sclassify_gui.formats.tsv import write_table
 from sclassify_gui.formats.workbook import write_workbook
 from sclassify_gui.gui import figures
-from sclassify_gui.gui.ask import Asker, Button
+from sclassify_gui.gui.ask import Asker
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.widgets import named, show_dialog
 from sclassify_gui.model.choices import EXPORTS, Export
@@ -46,18 +45,9 @@ class Exporter:
             scope = families if only.isChecked() else None
             for folder in self._ask.folder("Export to a folder") if self._wanted else []:
                 work = partial(export, results.analysis, folder, self._wanted, families=scope)
-                self._if_free(folder, partial(self._session.write, work, f"Exported to {folder}"))
+                self._ask.if_free(folder, partial(self._session.write, work, f"Exported to {folder}"))
 
         show_dialog(self._window, "exporting", "Export", [*boxes.values(), only], accepted)
-
-    def _if_free(self, folder: Path, write: Callable[[], object]) -> None:
-        if not (folder.is_dir() and any(folder.iterdir())):
-            write()
-            return
-        question = f"{folder.name} is not empty. Files with the same names will be replaced. Go on?"
-        self._ask.question(
-            question, Button.Yes | Button.Cancel, Button.Cancel, lambda answer: answer == Button.Yes and write()
-        )
 
     def _one_file(self, path: Path, writer: Writer) -> None:
         self._session.write(lambda _: write_files({path: writer}), f"Exported {path}")

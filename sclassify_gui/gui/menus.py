@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu, QMessageBox, QTextBrowser
 from sclassify_gui import __version__
 from sclassify_gui.gui.commands import Commands
 from sclassify_gui.gui.curating import Curator
+from sclassify_gui.gui.evaluation import Evaluator
 from sclassify_gui.gui.exporting import Exporter
 from sclassify_gui.gui.linked_view import LinkedView
 from sclassify_gui.gui.preferences import THEMES, current_theme, use_theme
@@ -76,7 +77,12 @@ def _file(menu: QMenu, window: "MainWindow", commands: Commands) -> None:
     )
     figures = partial(commands.add, menu.addMenu("Export a &figure"), when=lambda: session.results)
     figures(
-        "export_curves", "&Accuracy and mis-classification…", partial(exporter.figure, window.curves.rates, "curves")
+        "export_curves",
+        "&Accuracy and mis-classification…",
+        lambda: exporter.figure(window.curves.shown(tradeoff=False), "curves"),
+    )
+    figures(
+        "export_tradeoff", "The &trade-off…", lambda: exporter.figure(window.curves.shown(tradeoff=True), "tradeoff")
     )
     figures("export_counts", "&Counts…", partial(exporter.figure, window.curves.counts, "counts"))
     figures("export_inspected", "The &inspector's plot…", lambda: exporter.figure(window.inspector.figure(), "family"))
@@ -130,6 +136,8 @@ def _run(menu: QMenu, window: "MainWindow", commands: Commands) -> None:
     session, add = window.session, partial(commands.add, menu)
     add("classify", "&Classify", session.classify, "Ctrl+R", lambda: not session.running)
     add("cancel", "Ca&ncel", session.runner.cancel, "Esc", lambda: session.runner.busy)
+    evaluator = Evaluator(window, session, window.ask)
+    add("evaluate", "&Evaluate the library…", evaluator.start, "Ctrl+Shift+R", lambda: len(session.inputs.library) > 1)
     menu.addSeparator()
     hits = add(
         "hits", "Use a &hit table instead of searching…", lambda: window.opener.hit_table(not session.settings.hits)

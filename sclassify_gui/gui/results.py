@@ -1,4 +1,4 @@
-"""What the window shows at one cutoff, made in a worker, and what is selected in it."""
+"""What the window shows at one set of limits, made in a worker, and what is selected in it."""
 
 from dataclasses import dataclass, field, replace
 
@@ -7,20 +7,24 @@ import numpy as np
 from sclassify_gui.analysis import Analysis
 from sclassify_gui.explain.tuning import changed
 from sclassify_gui.model.classification import NO_FAMILY, Classification
-from sclassify_gui.model.settings import cutoff_text
+from sclassify_gui.model.settings import Limits
 from sclassify_gui.model.table import Column, Table, problem_table
 from sclassify_gui.project import Project
 from sclassify_gui.report import tables
+from sclassify_gui.report.series import Series, rate_series, tradeoff_series
 
 
 @dataclass(frozen=True, eq=False)
 class Results:
     analysis: Analysis
+    rates: list[Series]
+    tradeoffs: list[Series]
     assignments: Table
     merges: Table
     new_families: Table
     families_by_file: Table
     problems: Table
+    pinned_at: Limits | None
     pinned: Classification | None
     changed: np.ndarray  # the queries that differ from the pinned result
 
@@ -33,18 +37,26 @@ class Results:
         earlier = earlier if earlier and earlier.analysis.job is job else None
         pinned, differs = None, np.zeros(len(job.queries), bool)
         if project.pinned:
-            pinned = earlier.pinned if earlier and earlier.analysis.edits is analysis.edits else None
-            if pinned is None or pinned.cutoff != project.pinned:
-                pinned = job.classified(project.pinned, analysis.edits)
+            cutoff, least = project.pinned.cutoff or analysis.cutoff, project.pinned.min_confidence
+            then = job.decider.choose(analysis.limits._replace(cutoff=cutoff, min_confidence=None))
+            if then.confidence != least:  # else it was auto's, under which merges need no more than usual
+                then = job.decider.choose(analysis.limits._replace(cutoff=cutoff, min_confidence=least))
+            same = earlier and earlier.analysis.edits is analysis.edits and earlier.pinned_at == project.pinned
+            pinned = earlier.pinned if earlier and same and earlier.pinned else job.classified(then, analysis.edits)
             differs = changed(pinned, analysis.result)
             before = np.append(pinned.families, "unassigned")[pinned.family_of]
-            was = Column(
-                "was", np.where(differs, before, ""), f"Its family at {cutoff_text(project.pinned)}, if it changed."
-            )
+            was = Column("was", np.where(differs, before, ""), "Its family at the pinned limits, if it changed.")
             assignments = replace(assignments, columns=(*assignments.columns[:3], was, *assignments.columns[3:]))
         merges, new, by_file = tables.merges(analysis), tables.new_families(analysis), tables.families_by_file(analysis)
         problems = earlier.problems if earlier else problem_table(job.problems)
-        return cls(analysis, assignments, merges, new, by_file, problems, pinned, np.flatnonzero(differs))
+        drawn = rate_series(analysis), tradeoff_series(analysis)
+        shown = assignments, merges, new, by_file, problems
+        return cls(analysis, *drawn, *shown, project.pinned, pinned, np.flatnonzero(differs))
+
+    @property
+    def apart_from_cutoff(self) -> tuple[object, ...]:
+        analysis = self.analysis
+        return analysis.job, analysis.edits, analysis.choice._replace(cutoff=0, reason="")
 
 
 def _none() -> np.ndarray:

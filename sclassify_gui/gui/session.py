@@ -18,7 +18,7 @@ from sclassify_gui.inputs import Inputs
 from sclassify_gui.model.edits import Edits
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.proteins import Library
-from sclassify_gui.model.settings import Settings
+from sclassify_gui.model.settings import Limits, Settings
 from sclassify_gui.project import Project
 from sclassify_gui.resource import resource
 
@@ -44,7 +44,7 @@ class Session(QObject):
         self.runner = Runner(self)  # reading, searching and exporting, in the order asked
         self._tuner, self._sweeper, self._warmer = Runner(self), Runner(self), Runner(self)
         self._runners = (self.runner, self._tuner, self._sweeper, self._warmer)
-        self._run_began = 0.0
+        self._run_began, self._sweep_is_stale = 0.0, False  # a stale one stays on show, so that nothing flickers
         for runner in self._runners:
             runner.failed.connect(self.failed)
 
@@ -67,11 +67,16 @@ class Session(QObject):
     @property
     def cutoff(self) -> float | None:
         """The one asked for, or else the one that auto chose."""
-        return self.settings.cutoff or (self.results.analysis.cutoff if self.results else None)
+        return self.settings.limits.cutoff or (self.results.analysis.cutoff if self.results else None)
+
+    @property
+    def confidence(self) -> float | None:
+        asked = self.settings.limits.min_confidence
+        return self.results.analysis.min_confidence if asked is None and self.results else asked
 
     def steady_range(self) -> tuple[float, float] | None:
         """Of the one selected family."""
-        if not (self.results and self.sweep and len(self.selection.families) == 1):
+        if self._sweep_is_stale or not (self.results and self.sweep and len(self.selection.families) == 1):
             return None
         return self.sweep.steady_range(self.results.analysis.result, int(self.selection.families[0]))
 
@@ -92,18 +97,19 @@ class Session(QObject):
     def _show(self, results: Results | None) -> None:
         before, self.results = self.results, results
         self.selection = self.selection.carried_to(results.analysis.result) if results and before else Selection()
-        now, then = (each and (each.analysis.job.evidence, each.analysis.edits) for each in (results, before))
-        if now != then:
+        if (results and results.apart_from_cutoff) != (before and before.apart_from_cutoff):
             self._sweeper.cancel()
-            self._show_sweep(None)
+            if not (results and before and results.analysis.job.evidence is before.analysis.job.evidence):
+                self._show_sweep(None)
+            self._sweep_is_stale = True
             if results:
-                job, edits = results.analysis.job, results.analysis.edits
-                self._sweeper.submit(Request(lambda monitor, _: sweep(job, edits, monitor.quiet(1)), self._show_sweep))
+                analysis = results.analysis
+                self._sweeper.submit(Request(lambda monitor, _: sweep(analysis, monitor.quiet(1)), self._show_sweep))
         self.results_changed.emit()
         self.selection_changed.emit()
 
     def _show_sweep(self, swept: Sweep | None) -> None:
-        self.sweep = swept
+        self.sweep, self._sweep_is_stale = swept, False
         self.sweep_changed.emit()
 
     def start_afresh(self, project: Project) -> None:
@@ -120,28 +126,35 @@ class Session(QObject):
         self._set(replace(self.project, edits=self.project.edits + edits))
 
     def travel(self, back: bool) -> None:
-        """Undo or redo. The cutoff stays, and so does a later search of the same inputs."""
+        """Undo or redo. The limits stay, and so does a later search of the same inputs."""
         now, project = self.project, self.history.travel(self.project, back)
         if project.inputs is now.inputs:
             self._set(replace(now, edits=project.edits))
         else:
             self.runner.cancel()
             self._set(
-                replace(project, settings=replace(project.settings, cutoff=now.settings.cutoff), pinned=now.pinned)
+                replace(project, settings=replace(project.settings, limits=now.settings.limits), pinned=now.pinned)
             )
 
     def change_settings(self, **changes: Any) -> None:
-        """Results that are on show follow: at once for the cutoff, by a new run for the rest."""
+        """Results that are on show follow: at once for the limits, by a new run for the rest."""
         settings, live = replace(self.settings, **changes), self.project.is_current or self.running
         if settings == self.settings:
             self.settings_changed.emit()
             return
         self._set(replace(self.project, settings=settings))
-        if live and changes.keys() != {"cutoff"}:
+        if live and changes.keys() != {"limits"}:
             self.classify()
 
-    def pin(self, cutoff: float | None) -> None:
-        self._set(replace(self.project, pinned=cutoff))
+    def change_limits(self, **changes: float | None) -> None:
+        self.change_settings(limits=self.settings.limits._replace(**changes))
+
+    def tolerate(self, misclassification: float | None) -> None:
+        """Leave it to auto to find the limits for this."""
+        self.change_limits(cutoff=None, min_confidence=None, tolerated=misclassification)
+
+    def pin(self, pinned: bool) -> None:
+        self._set(replace(self.project, pinned=Limits(self.cutoff, self.confidence) if pinned else None))
 
     def select(self, selection: Selection) -> None:
         self.selection = selection
@@ -190,6 +203,6 @@ class Session(QObject):
             library = label(read_contents([resource("example/enzymes.fasta")], None, monitor))
             few = Library.of(library.proteins.take(np.arange(4)), "aabb")
             for method in ("set", "single"):
-                analyse(few, few.proteins, Settings(method), monitor, "always")
+                analyse(few, few.proteins, Settings(method), monitor, "if possible", cached=False).at(Limits())
 
         self._warmer.submit(Request(work, lambda _: None))

@@ -1,65 +1,112 @@
-"""Method, cutoff and the other settings."""
+"""Method, rule, limits and the other settings."""
 
+from functools import partial
+
+import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt, Slot
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QWidget
 
+from sclassify_gui.evaluate.confidence import CAUTIOUS_CONFIDENCE
 from sclassify_gui.evaluate.cutoff import CAUTIOUS_CUTOFF
-from sclassify_gui.gui.cutoff_box import CutoffBox
+from sclassify_gui.gui.limit_box import LimitBox
 from sclassify_gui.gui.session import Session
-from sclassify_gui.gui.widgets import column, heading, named, plain_label, row
-from sclassify_gui.model.choices import METHOD_HELP, METHODS
+from sclassify_gui.gui.widgets import column, heading, holding, named, plain_label, row
+from sclassify_gui.model.choices import METHOD_HELP, METHODS, RULE_HELP, RULES
+from sclassify_gui.model.curves import CUTOFFS, TOLERATED_MISCLASSIFICATION
+from sclassify_gui.model.settings import confidence_text, cutoff_text, parse_cutoff, parse_share, percent
 from sclassify_gui.report import sentences
 
 IDENTITY_LIMITS = (None, 0.9, 0.7, 0.5, 0.4, 0.3)
+CONFIDENCE_STEPS = np.array([0, 0.01, 0.02, 0.05, *np.arange(1, 10) / 10, 0.95, 0.98, 0.99, 0.999])
+TOLERATED_STEPS = np.array([0.1, 0.2, 0.5, 1, 2, 3, 4, 5, 7.5, 10, 15, 20, 30]) / 100
+TIPS = {
+    "cutoff": "A hit counts when its e-value is below this.\nType one such as 1e-30, or auto, domains or full-length.",
+    "confidence": "What is at least this likely to be right is accepted.\nType a number from 0 to 1, or auto.",
+    "tolerate": "The share of novel proteins that may end in a known family.\nType one, and auto finds the limits.",
+}
+
+
+def _choice_box(name: str, helps: dict[str, str]) -> QComboBox:
+    box = named(QComboBox(), name)
+    for number, (choice, help_) in enumerate(helps.items()):
+        box.addItem(choice)
+        box.setItemData(number, help_, Qt.ItemDataRole.ToolTipRole)
+    return box
+
+
+def _beside(box: LimitBox, auto: QCheckBox) -> QWidget:
+    both = holding(row(box, auto))
+    both.setFocusProxy(box)
+    return both
 
 
 class SettingsPanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._method = named(QComboBox(), "method")
-        for number, method in enumerate(METHODS):
-            self._method.addItem(method)
-            self._method.setItemData(number, METHOD_HELP[method], Qt.ItemDataRole.ToolTipRole)
-        self._cutoff = CutoffBox()
+        self._method, self._rule = _choice_box("method", METHOD_HELP), _choice_box("rule", RULE_HELP)
+        self._cutoff = LimitBox("cutoff", TIPS["cutoff"], parse_cutoff, cutoff_text, CUTOFFS)
+        confidence, rate = (partial(parse_share, what=what) for what in ("a confidence", "a rate"))
+        self._confidence = LimitBox("confidence", TIPS["confidence"], confidence, confidence_text, CONFIDENCE_STEPS)
+        self._tolerate = LimitBox("tolerate", TIPS["tolerate"], rate, percent, TOLERATED_STEPS)
         self._auto = named(QCheckBox("&Auto"), "auto", "Choose the cutoff from the library's own curves.")
+        self._auto_confidence = named(QCheckBox("Aut&o"), "auto_confidence", "Choose it from the library's own curves.")
         self._identity = named(QComboBox(), "identity")
         self._identity.setToolTip("Near copies flatter accuracy. Hide them to see how remote queries would fare.")
         self._identity.addItems([f"up to {limit:.0%} identical" if limit else "all" for limit in IDENTITY_LIMITS])
         self._explanation = plain_label()
 
-        form = QFormLayout()
+        form = QFormLayout(verticalSpacing=3)
         form.addRow("&Method", self._method)
-        form.addRow("&Cutoff", cutoff_row := QWidget())
-        cutoff_row.setLayout(row(self._cutoff, self._auto))
-        cutoff_row.setFocusProxy(self._cutoff)
+        form.addRow("R&ule", self._rule)
+        form.addRow("&Cutoff", _beside(self._cutoff, self._auto))
+        form.addRow("Co&nfidence", _beside(self._confidence, self._auto_confidence))
+        form.addRow("Tolerate &wrong", self._tolerate)
         form.addRow("Rela&tives", self._identity)
         self.setLayout(column(heading("Settings"), form, self._explanation))
 
         self._method.currentIndexChanged.connect(lambda index: session.change_settings(method=METHODS[index]))
+        self._rule.currentIndexChanged.connect(lambda index: session.change_settings(rule=RULES[index]))
         self._identity.currentIndexChanged.connect(lambda at: session.change_settings(max_identity=IDENTITY_LIMITS[at]))
-        self._cutoff.chosen.connect(lambda cutoff: session.change_settings(cutoff=cutoff))
-        self._cutoff.refused.connect(session.failed)
-        self._auto.clicked.connect(self._auto_clicked)
+        self._cutoff.chosen.connect(lambda cutoff: session.change_limits(cutoff=cutoff))
+        self._confidence.chosen.connect(lambda least: session.change_limits(min_confidence=least))
+        self._tolerate.chosen.connect(session.tolerate)
+        for box in (self._cutoff, self._confidence, self._tolerate):
+            box.refused.connect(session.failed)
+        self._auto.clicked.connect(
+            lambda on: session.change_limits(cutoff=None if on else session.cutoff or CAUTIOUS_CUTOFF)
+        )
+        self._auto_confidence.clicked.connect(
+            lambda on: session.change_limits(min_confidence=None if on else session.confidence or CAUTIOUS_CONFIDENCE)
+        )
         session.settings_changed.connect(self._refresh)
         session.results_changed.connect(self._refresh)
         self._refresh()
 
-    @Slot(bool)
-    def _auto_clicked(self, checked: bool) -> None:
-        self._session.change_settings(cutoff=None if checked else self._session.cutoff or CAUTIOUS_CUTOFF)
-
     @Slot()
     def _refresh(self) -> None:
-        settings, results = self._session.settings, self._session.results
-        with QSignalBlocker(self._method), QSignalBlocker(self._identity):
+        session, results = self._session, self._session.results
+        settings, limits, calibrated = (
+            session.settings,
+            session.settings.limits,
+            session.settings.rule_in_use == "calibrated",
+        )
+        with QSignalBlocker(self._method), QSignalBlocker(self._rule), QSignalBlocker(self._identity):
             self._method.setCurrentText(settings.method)
+            self._rule.setCurrentText(settings.rule_in_use)
             limit = settings.max_identity
             self._identity.setCurrentIndex(IDENTITY_LIMITS.index(limit) if limit in IDENTITY_LIMITS else -1)
         self._method.setToolTip(METHOD_HELP[settings.method])
-        self._cutoff.show_cutoff(self._session.cutoff)
-        self._auto.setChecked(settings.cutoff is None)
+        self._rule.setToolTip(RULE_HELP[settings.rule_in_use])
+        self._rule.setEnabled(not settings.hits)
+        self._cutoff.show_value(session.cutoff)
+        self._auto.setChecked(limits.cutoff is None)
+        self._confidence.show_value(session.confidence)
+        self._auto_confidence.setChecked(limits.min_confidence is None)
+        for widget in (self._confidence, self._auto_confidence):
+            widget.setEnabled(calibrated)
+        self._tolerate.show_value(TOLERATED_MISCLASSIFICATION if limits.tolerated is None else limits.tolerated)
         lines = [f"Hits come from {settings.hits.name}."] if settings.hits else []
         if results:
-            lines += [results.analysis.reason, sentences.doubt(results.analysis)]
-        self._explanation.setText("\n".join(filter(None, lines)))
+            lines += [results.analysis.reason, sentences.novelty(results.analysis), sentences.doubt(results.analysis)]
+        self._explanation.setText(" ".join(filter(None, lines)))

@@ -14,7 +14,16 @@ from sclassify_gui.model.table import Table
 
 ROWS_MEASURED = 40
 WIDEST_COLUMN = 26  # characters
-HIDDEN_WHEN_EMPTY = ("confidence", "note", "description", "edited")
+HIDDEN_WHEN_EMPTY = (
+    "confidence",
+    "probability",
+    "note",
+    "description",
+    "edited",
+    "regions",
+    "likeliest",
+    "likeliest_confidence",
+)
 
 
 class TableView(QTableView):
@@ -54,7 +63,7 @@ class TableView(QTableView):
         for number, column in enumerate(table.columns):
             optional = column.name in HIDDEN_WHEN_EMPTY
             self.setColumnHidden(
-                number, optional and not (column.values if column.is_text else column.values > 0).any()
+                number, optional and not (column.values if column.is_text else column.values >= 0).any()
             )
 
     def show_marked(self, marked: np.ndarray | None, only: np.ndarray | None) -> None:

@@ -4,13 +4,18 @@ from typing import Literal, get_args
 
 Method = Literal["set", "single", "sequential"]
 METHODS: tuple[Method, ...] = get_args(Method)
-Rule = Literal["average"]
+Rule = Literal["calibrated", "average"]
 RULES: tuple[Rule, ...] = get_args(Rule)
 
 METHOD_HELP = {
     "set": "Merges the best-linked groups again and again, so queries help each other and new families form.",
     "single": "Classifies each query on its own against the library, and builds no new families.",
     "sequential": "Classifies queries one after another; each stays in its family for those that follow.",
+}
+
+RULE_HELP = {
+    "calibrated": "Accepts what is likely to be right, as learnt from the library. It also finds domains.",
+    "average": "The published rule: the best mean -log10 E over the pairs below the cutoff.",
 }
 
 Export = Literal["tables", "workbook", "report", "fasta", "alignments", "profiles", "trees", "network", "library"]

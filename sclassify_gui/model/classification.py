@@ -24,6 +24,7 @@ class Steps(NamedTuple):
     into: np.ndarray
     scores: np.ndarray  # mean strength of the pairs that count
     pairs: np.ndarray
+    confidences: np.ndarray  # NaN under the published rule
     joined_sizes: np.ndarray
     sizes: np.ndarray  # after the step, library members included
 
@@ -47,6 +48,25 @@ class Steps(NamedTuple):
         return self._queries_in(self.into[step], step + 1, queries)
 
 
+class Regions(NamedTuple):
+    """The parts of queries that are in known families, by query and start."""
+
+    queries: np.ndarray
+    starts: np.ndarray  # from 0
+    ends: np.ndarray  # exclusive
+    families: np.ndarray
+    scores: np.ndarray
+    confidences: np.ndarray
+    fragment: np.ndarray  # bool: far shorter than the family's members
+
+    @classmethod
+    def none(cls) -> "Regions":
+        return cls(*(np.zeros(0, kind) for kind in (int, int, int, int, float, float, bool)))
+
+    def where(self, chosen: np.ndarray) -> "Regions":
+        return Regions(*(column[chosen] for column in self))
+
+
 def statuses(family_of: np.ndarray, known_families: int, skipped: np.ndarray) -> np.ndarray:
     cases = [skipped, family_of == NO_FAMILY, family_of < known_families]
     return np.select(cases, [Status.skipped, Status.unassigned, Status.known], Status.new).astype(np.int8)
@@ -62,6 +82,11 @@ class Classification:
     family_of: np.ndarray  # index into `families`, or NO_FAMILY
     status: np.ndarray  # Status
     scores: np.ndarray  # of the step that placed the query; NaN where none did
+    confidences: np.ndarray  # of that step; NaN under the published rule
+    indirect: np.ndarray  # bool: in a known family only thanks to other queries
+    likeliest: np.ndarray  # the calibrated rule's best known family for a query that it left out, or NO_FAMILY
+    likeliest_confidences: np.ndarray
+    regions: Regions  # where the rule looked for them
     steps: Steps  # as the rule took them, whatever the edits
     edited: np.ndarray  # str: the kind of edit that last touched the query, or nothing
 

@@ -1,6 +1,7 @@
 """How well a method classifies the library's own proteins, cutoff by cutoff."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,19 @@ CUTOFFS = np.array(
     + [float(f"1e-{exponent}") for exponent in (7, 8, 9, 10, 12, 15, 20, 25, 30, 35, 40, 50, 60, 80, 100, 150)]
 )
 TOLERATED_MISCLASSIFICATION = 0.05
+
+
+class Tradeoff(NamedTuple):
+    """Accuracy against mis-classification, from the loosest settings to the tightest."""
+
+    rule: Rule
+    cutoffs: np.ndarray
+    confidences: np.ndarray  # NaN under the published rule
+    accuracy: np.ndarray
+    misclassification: np.ndarray
+
+    def accuracy_at(self, misclassification: float) -> float:
+        return float(np.interp(misclassification, self.misclassification[::-1], self.accuracy[::-1]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +43,16 @@ class Curves:
     tested: int
     tested_families: int
     singletons: int  # tested proteins that are alone in their family, and so left out of accuracy
-    max_identity: float | None  # relatives more identical than this were hidden
-    redundancy: float  # share of the library that has a near copy in its family
+    max_identity: float | None = None  # relatives more identical than this were hidden
+    redundancy: float = 0.0  # share of the library that has a near copy in its family
+    confidence: float | None = None  # the least that the calibrated rule accepted
+
+    def but(self, **changes: Any) -> "Curves":
+        return replace(self, **changes)
+
+    def tradeoff(self) -> Tradeoff:
+        confidences = np.full(len(CUTOFFS), np.nan if self.confidence is None else self.confidence)
+        return Tradeoff(self.rule, CUTOFFS, confidences, self.accuracy, self.misclassification)
 
     def at(self, cutoff: float) -> tuple[float, float]:
         """Accuracy and mis-classification, interpolated in log E."""

@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sclassify_gui.model.proteins import offsets, runs
+
 LOOSEST_CUTOFF = 10.0  # hits are kept up to this e-value, so that the cutoff can move with no new search
 TIGHTEST_CUTOFF = 1e-300
 MAX_HITS = 200_000_000
@@ -74,13 +76,20 @@ class Hits:
 
     def of_rows(self, rows: np.ndarray) -> np.ndarray:
         """The indices of these rows' hits."""
-        counts = self.starts[rows + 1] - self.starts[rows]
-        return np.arange(counts.sum()) + np.repeat(self.starts[rows] - np.cumsum(counts) + counts, counts)
+        return runs(self.starts[rows], self.starts[rows + 1] - self.starts[rows])
+
+    def take(self, rows: np.ndarray) -> "Hits":
+        at, starts = self.of_rows(rows), offsets(self.starts[rows + 1] - self.starts[rows])
+        return Hits(starts, self.targets[at], self.strengths[at], self.bits[at])
+
+    @property
+    def rows(self) -> np.ndarray:
+        """Each hit's row."""
+        return np.repeat(np.arange(len(self.starts) - 1, dtype=np.int32), np.diff(self.starts))
 
     def pairs(self, first: int = 0) -> Pairs:
         """With the rows numbered from `first`."""
-        rows = np.repeat(np.arange(first, first + len(self.starts) - 1, dtype=np.int32), np.diff(self.starts))
-        return Pairs(rows, self.targets, self.strengths, self.bits)
+        return Pairs(self.rows + np.int32(first), self.targets, self.strengths, self.bits)
 
     def where(self, chosen: np.ndarray) -> "Hits":
         """Only the hits that the boolean array marks."""

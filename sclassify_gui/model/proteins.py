@@ -23,6 +23,11 @@ def offsets(lengths: np.ndarray) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
+def runs(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The indices that these runs cover, end to end."""
+    return np.arange(lengths.sum()) + np.repeat(starts - offsets(lengths)[:-1], lengths)
+
+
 def stable_hashes(items: Iterable[bytes], seed: int = 0) -> np.ndarray:
     """uint64 keys for orders and samples that depend on content, not on position in a file."""
     salt = f"{seed}:".encode()
@@ -151,6 +156,12 @@ class Library:
     @cached_property
     def sizes(self) -> np.ndarray:
         return np.bincount(self.family_of, minlength=len(self.families))
+
+    @cached_property
+    def members(self) -> list[np.ndarray]:
+        """Of each family, in content order."""
+        order = self.proteins.content_order()
+        return np.split(order[np.argsort(self.family_of[order], kind="stable")], offsets(self.sizes)[1:])[:-1]
 
     @property
     def labels(self) -> np.ndarray:

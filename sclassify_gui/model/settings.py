@@ -1,16 +1,18 @@
 """What the user asks for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from sclassify_gui.model.choices import METHODS, RULES, Method, Rule
 from sclassify_gui.model.hits import LOOSEST_CUTOFF, TIGHTEST_CUTOFF
 from sclassify_gui.model.problems import InputError
 
+Given = str | float | None
 NAMED_CUTOFFS = {"auto": None, "domains": 0.1, "full-length": 1e-30}
 
 
-def parse_cutoff(value: str | float | None, loosest: float = LOOSEST_CUTOFF) -> float | None:
+def parse_cutoff(value: Given, loosest: float = LOOSEST_CUTOFF) -> float | None:
     """None stands for auto."""
     if value is None:
         return None
@@ -36,14 +38,58 @@ def cutoff_text(cutoff: float) -> str:
     return f"{float(mantissa):g}e{int(exponent)}"
 
 
+def parse_share(value: Given, what: str) -> float | None:
+    """From 0 to 1, or a percentage. None stands for auto."""
+    text = "".join(str(value).lower().split()).replace(",", ".")
+    if value is None or text == "auto":
+        return None
+    try:
+        share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        share = -1
+    if not 0 <= share <= 1:
+        raise InputError(f'"{value}" is not {what}. Give a number from 0 to 1, a percentage such as 5%, or auto.')
+    return share
+
+
+def confidence_text(confidence: float) -> str:
+    """To three digits of whichever is less, it or its complement."""
+    return f"{confidence:.3g}" if confidence < 0.9 else f"{1 - float(f'{1 - confidence:.2g}'):.8g}"
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.3g}%"
+
+
+class Limits(NamedTuple):
+    """What is accepted. These change with no new search, and None leaves one to auto."""
+
+    cutoff: float | None = None
+    min_confidence: float | None = None
+    tolerated: float | None = None  # the mis-classification that auto aims at
+    novel_share: float | None = None  # of the queries, for their confidences
+
+    @classmethod
+    def parsed(
+        cls, cutoff: Given = None, min_confidence: Given = None, tolerated: Given = None, novel_share: Given = None
+    ) -> "Limits":
+        shares = ((min_confidence, "a confidence"), (tolerated, "a rate"), (novel_share, "a share"))
+        return cls(parse_cutoff(cutoff), *(parse_share(*share) for share in shares))
+
+
 @dataclass(frozen=True)
 class Settings:
     method: Method = "set"
-    rule: Rule = "average"
-    cutoff: float | None = None  # None: chosen from the curves
+    rule: Rule = "calibrated"
+    limits: Limits = field(default_factory=Limits)
     hits: Path | None = None  # another program's table, in place of the search
     seed: int = 0
     max_identity: float | None = None  # the curves hide relatives more identical than this
+
+    @property
+    def rule_in_use(self) -> Rule:
+        """The calibrated rule knows only our own search."""
+        return "average" if self.hits else self.rule
 
     def __post_init__(self) -> None:
         for kind, value, allowed in (("method", self.method, METHODS), ("rule", self.rule, RULES)):

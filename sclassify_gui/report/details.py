@@ -8,12 +8,15 @@ from sclassify_gui.explain.family import FamilyReport
 from sclassify_gui.explain.query import QueryReport
 from sclassify_gui.model.proteins import texts
 from sclassify_gui.model.table import Column, Table
-from sclassify_gui.report.tables import evalue_column, score_column
+from sclassify_gui.report.tables import confidence_column, evalue_column, score_column
 
 
 def candidates(analysis: Analysis, found: Candidates, heading: str = "candidate") -> Table:
     columns = (
         Column(heading, analysis.result.families[found.families], "A family with a hit at E = 10 or better."),
+        confidence_column(
+            found.probabilities, "probability", "On the query's own evidence, at even odds of being novel."
+        ),
         score_column(found.scores),
         Column("pairs", found.pairs, "Pairs below the cutoff."),
         evalue_column("best_evalue", found.strongest, "Of the best single hit, below the cutoff or not."),
@@ -64,6 +67,7 @@ def members(analysis: Analysis, report: FamilyReport) -> Table:
         Column("role", roles, "The representative shares the most short words with the others."),
         Column("length", report.proteins.lengths, "Residues."),
         score_column(np.where(queries >= 0, analysis.result.scores[np.maximum(queries, 0)], np.nan)),
+        confidence_column(np.where(queries >= 0, analysis.result.confidences[np.maximum(queries, 0)], np.nan)),
         Column("description", report.proteins.descriptions, "The rest of the header."),
     )
     return Table("members", columns)

@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sclassify_gui import __version__
-from sclassify_gui.analysis import Analysis, Evaluation, Search
+from sclassify_gui.analysis import Analysis, Search
 from sclassify_gui.formats.output import Writer, text_writer, write_files
 from sclassify_gui.formats.tsv import write_table
 from sclassify_gui.model.curves import Curves
@@ -17,16 +16,22 @@ from sclassify_gui.model.proteins import Proteins, Source
 from sclassify_gui.model.settings import Settings
 from sclassify_gui.model.table import Table, problem_table
 from sclassify_gui.report import tables
+from sclassify_gui.report.evaluation import breakdown_tables
 from sclassify_gui.search.scoring import GAP_EXTEND, GAP_OPEN, MATRIX_NAME
+from sclassify_gui.study import Evaluation
 
 
 def _run_record(settings: Settings, library: Proteins, curves: Iterable[Curves]) -> dict[str, Any]:
     scoring = {"search": "exact", "matrix": MATRIX_NAME, "gap_open": GAP_OPEN, "gap_extend": GAP_EXTEND}
-    facts = ("method", "library_size", "tested", "tested_families", "singletons", "redundancy")
+    given = {name: value for name, value in vars(settings).items() if name != "limits"}
+    facts = ("method", "rule", "library_size", "tested", "tested_families", "singletons", "redundancy")
     return {
         "version": __version__,
         "inputs": {"library": [source._asdict() for source in library.sources]},
-        "parameters": asdict(settings) | ({"search": "imported"} if settings.hits else scoring),
+        "parameters": given
+        | settings.limits._asdict()
+        | {"rule": settings.rule_in_use}
+        | ({"search": "imported"} if settings.hits else scoring),
         "curves": [{fact: getattr(each, fact) for fact in facts} for each in curves],
     }
 
@@ -39,21 +44,29 @@ def _as_files(found: Iterable[Table], record: dict[str, Any]) -> dict[str, Write
 
 def analysis_tables(analysis: Analysis) -> list[Table]:
     """Empty ones too: they replace an earlier run's, which would not belong with these results."""
-    job, makers = analysis.job, (tables.assignments, tables.merges, tables.new_families, tables.families_by_file)
-    curves = tables.curves([job.curves] if job.curves else [])
-    return [*(make(analysis) for make in makers), curves, problem_table(job.problems)]
+    job, makers = (
+        analysis.job,
+        (tables.assignments, tables.regions, tables.merges, tables.new_families, tables.families_by_file),
+    )
+    curves = tables.curves([analysis.curves] if analysis.curves else [])
+    tradeoffs = tables.tradeoffs([(job.settings.method, each) for each in analysis.tradeoffs])
+    return [*(make(analysis) for make in makers), curves, tradeoffs, problem_table(job.problems)]
 
 
 def analysis_files(analysis: Analysis) -> dict[str, Writer]:
-    job = analysis.job
-    curves = [job.curves] if job.curves else []
-    record = _run_record(job.settings, job.library.proteins, curves)
+    job, calibrated = analysis.job, analysis.rule == "calibrated"
+    record = _run_record(job.settings, job.library.proteins, analysis.all_curves.values())
     record["inputs"]["queries"] = [source._asdict() for source in job.queries.sources]
     record["inputs"]["hits"] = [source._asdict() for source in job.evidence.sources]
     record["parameters"] |= {
         "cutoff": analysis.cutoff,
-        "cutoff_is_auto": analysis.automatic,
-        "cutoff_reason": analysis.reason,
+        "cutoff_is_auto": analysis.limits.cutoff is None,
+        "min_confidence": analysis.min_confidence,
+        "min_confidence_is_auto": analysis.limits.min_confidence is None if calibrated else None,
+        "min_merge_confidence": analysis.choice.merge_confidence if calibrated else None,
+        "tolerated": analysis.limits.tolerated,
+        "novel_share": analysis.novel_share,
+        "auto_reason": analysis.reason,
     }
     record["doubt"] = analysis.doubt._asdict()
     record["edits"] = [
@@ -70,8 +83,19 @@ def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
     curves = list(evaluation.curves.values())
     record = _run_record(evaluation.settings, evaluation.library.proteins, curves)
     record["inputs"]["hits"] = [source._asdict() for source in evaluation.sources]
-    record["suggested"] = {method: choice._asdict() for method, choice in evaluation.suggestions.items()}
-    writers = _as_files([tables.curves(curves), problem_table(evaluation.problems)], record)
+    record["limits"] = [
+        {
+            "method": method,
+            "rule": rule,
+            "cutoff": each.cutoff,
+            "min_confidence": each.confidence,
+            "reason": each.reason,
+        }
+        for (method, rule), each in evaluation.choices.items()
+    ]
+    tradeoffs = tables.tradeoffs([(method, each) for (method, _), each in evaluation.tradeoffs.items()])
+    found = [tables.curves(curves), tradeoffs, *breakdown_tables(evaluation), problem_table(evaluation.problems)]
+    writers = _as_files(found, record)
     write_into(folder, writers, (*evaluation.library.proteins.sources, *evaluation.sources))
 
 

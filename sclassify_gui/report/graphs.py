@@ -58,11 +58,14 @@ def write_graphml(analysis: Analysis, queries: np.ndarray, file: TextIO) -> None
     file.writelines(
         f'<key id="{name}" for="edge" attr.name="{name}" attr.type="double"/>\n' for name in ("score", "bits")
     )
+    file.write('<key id="confidence" for="node" attr.name="confidence" attr.type="double"/>\n')
     file.write('<graph edgedefault="undirected">\n')
     for node in nodes.tolist():
         data = "".join(
             f'<data key="{name}">{escape(printable(values[node]))}</data>' for name, values in columns.items()
         )
+        if node >= first and not np.isnan(confidence := result.confidences[node - first]):
+            data += f'<data key="confidence">{confidence:.6f}</data>'
         file.write(f'<node id="n{node}">{data}</node>\n')
     for start in range(0, len(pairs.rows), 100_000):
         file.writelines(

@@ -11,10 +11,10 @@ from sclassify_gui.explain.tuning import sweep
 from sclassify_gui.model.curves import CUTOFFS
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import counted
-from sclassify_gui.model.settings import cutoff_text
+from sclassify_gui.model.settings import confidence_text, cutoff_text
 from sclassify_gui.model.table import Table, problem_table
 from sclassify_gui.report import sentences, tables
-from sclassify_gui.report.series import TICKS, Series, count_series, position_of, rate_series
+from sclassify_gui.report.series import TICKS, Series, count_series, position_of, rate_series, thin_lines
 from sclassify_gui.search.scoring import GAP_EXTEND, GAP_OPEN, MATRIX_NAME
 
 MOST_ROWS = 200
@@ -31,6 +31,10 @@ _METHODS = {
     "single": "Each query was assigned to the family with the best mean -log10 E",
     "sequential": "Queries were assigned one after another to the family with the best mean -log10 E",
 }
+_CALIBRATED = (
+    "Each protein, or each of its regions, was also compared with profiles of the families. Logistic models, fitted "
+    "to the library by cross-validation, gave the probability that an assignment or a merge is right."
+)
 
 
 def _figure(series: list[Series], top: float, unit: str, cutoff: float, caption: str) -> str:
@@ -52,12 +56,11 @@ def _figure(series: list[Series], top: float, unit: str, cutoff: float, caption:
             outline = " ".join(points(band[0]) + points(band[1])[::-1])
             parts.append(f'<polygon points="{outline}" fill="{each.colour}" opacity="0.18"/>')
         dashes = " ".join(str(2 * dash) for dash in each.dashes) or "none"
-        pen, left = (
-            f'fill="none" stroke="{each.colour}" stroke-width="2" stroke-dasharray="{dashes}"',
-            LEFT + 180 * number,
-        )
+        pen = f'fill="none" stroke="{each.colour}" stroke-width="{2 - each.thin}" stroke-dasharray="{dashes}"'
         parts.append(f'<polyline points="{" ".join(points(each.values))}" {pen}/>')
-        parts.append(f'<path d="M{left} 12h28" {pen}/><text x="{left + 34}" y="16">{each.name}</text>')
+        if not each.thin:
+            left = LEFT + 180 * number
+            parts.append(f'<path d="M{left} 12h28" {pen}/><text x="{left + 34}" y="16">{each.name}</text>')
     parts.append(f'<path d="M{x(cutoff):.1f} {TOP}V{BOTTOM}" stroke="#222" stroke-width="2"/>')
     parts.append(f'<text x="{(LEFT + RIGHT) // 2}" y="{BOTTOM + 38}" text-anchor="middle">E-value cutoff</text>')
     drawing = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 720 310" role="img">{"".join(parts)}</svg>'
@@ -86,16 +89,22 @@ def methods_paragraph(analysis: Analysis) -> str:
         f"Pairs were compared by exact Smith-Waterman alignment ({MATRIX_NAME}; a gap of k residues costs "
         f"{GAP_OPEN} + {GAP_EXTEND}k), with e-values corrected for length, composition and repeats."
     )
+    how = f"{_METHODS[job.settings.method]}, counting the pairs with E < {analysis.cutoff:g}"
+    if analysis.min_confidence is not None:
+        how = (
+            f"{_CALIBRATED} Assignments needed a hit with E < {analysis.cutoff:g} and a confidence of "
+            f"{confidence_text(analysis.min_confidence)}, and merges a confidence of "
+            f"{confidence_text(analysis.choice.merge_confidence)}"
+        )
     edited = int(np.count_nonzero(analysis.result.edited != ""))
     parts = (
         f"{counted(len(job.queries), 'protein was', 'proteins were')} classified with SClassify {__version__}",
         f" against {library}. " if len(job.library) else ", with no library. ",
         f"E-values were taken from {job.settings.hits.name}." if job.settings.hits else search,
-        f" {_METHODS[job.settings.method]}, counting the pairs with E < {analysis.cutoff:g} ",
-        f"(method {job.settings.method}, rule {job.settings.rule}, seed {job.settings.seed}). ",
-        f"The cutoff was chosen automatically. {analysis.reason}"
-        if analysis.automatic
-        else "The cutoff was set by hand.",
+        f" {how} (method {job.settings.method}, rule {analysis.rule}, seed {job.settings.seed}). ",
+        f"The limits were chosen automatically. {analysis.reason}"
+        if analysis.reason
+        else "The limits were set by hand.",
         f" The result was then edited by hand for {counted(edited, 'protein')}." if edited else "",
     )
     return "".join(parts)
@@ -103,21 +112,28 @@ def methods_paragraph(analysis: Analysis) -> str:
 
 def page(analysis: Analysis, monitor: Monitor) -> str:
     job, figures = analysis.job, []
-    if job.curves:
-        caption = f"At the cutoff: {sentences.rates(job.curves, analysis.cutoff)}. {sentences.basis(job.curves)}"
-        figures.append(_figure(rate_series(job.curves), 1, ".0%", analysis.cutoff, caption))
-    counts, top = count_series(sweep(job, analysis.edits, monitor)), 4 * -(-len(job.queries) // 4)
+    if curves := analysis.curves:
+        there = sentences.rates(curves, analysis.cutoff)
+        caption = f"At the cutoff: {there}. {sentences.basis(curves)} {thin_lines(analysis)}"
+        figures.append(_figure(rate_series(analysis), 1, ".0%", analysis.cutoff, caption))
+    counts, top = count_series(sweep(analysis, monitor)), 4 * -(-len(job.queries) // 4)
     figures.append(_figure(counts, top, ",.0f", analysis.cutoff, "The queries at each cutoff."))
-    assignments = tables.assignments(analysis).take(np.flatnonzero(analysis.result.edited != ""))
-    edits = Table("", tuple(column for column in assignments.columns if column.name in ("query", "family", "edited")))
+    assignments = tables.assignments(analysis)
+
+    def those_with(name: str, *more: str) -> Table:
+        columns = tuple(column for column in assignments.columns if column.name in ("query", "family", name, *more))
+        return Table("", columns).take(np.flatnonzero(assignments[name] != ""))
+
+    edits, cut = those_with("edited"), those_with("regions", "confidence")
     return f"""<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><title>SClassify report</title><style>{STYLE}</style></head><body>
 <h1>SClassify report</h1>
-<p>{escape(sentences.outcome(analysis))}. {escape(sentences.doubt(analysis))}</p>
+<p>{escape(sentences.outcome(analysis))}. {escape(sentences.novelty(analysis))} {escape(sentences.doubt(analysis))}</p>
 {"".join(figures)}
 <h2>Methods</h2><p>{escape(methods_paragraph(analysis))}</p>
 <table>{_rows([["input", "SHA-256", "families from"]], "th")}{_rows(job.sources[:MOST_ROWS])}</table>
 {_section("New families", tables.new_families(analysis))}
+{_section("Queries with regions", cut)}
 {_section("Families by query file", tables.families_by_file(analysis))}
 {_section("Edited by hand", edits)}
 {_section("Problems", problem_table(job.problems))}

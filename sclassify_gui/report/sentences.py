@@ -3,10 +3,13 @@
 import math
 
 from sclassify_gui.analysis import Analysis
+from sclassify_gui.evaluate.cutoff import Choice
 from sclassify_gui.evaluate.redundancy import NEAR_COPY, REDUNDANT_SHARE
 from sclassify_gui.model.classification import Status
 from sclassify_gui.model.curves import Curves
 from sclassify_gui.model.problems import counted
+from sclassify_gui.model.settings import confidence_text, cutoff_text
+from sclassify_gui.study import Evaluation
 
 
 def outcome(analysis: Analysis) -> str:
@@ -21,8 +24,21 @@ def outcome(analysis: Analysis) -> str:
     return ", ".join(parts)
 
 
+def limits(choice: Choice) -> str:
+    confidence = "" if choice.confidence is None else f", confidence {confidence_text(choice.confidence)}"
+    return f"Cutoff {cutoff_text(choice.cutoff)}{confidence}."
+
+
+def novelty(analysis: Analysis) -> str:
+    if analysis.novel_share is None or not len(analysis.job.library):
+        return ""
+    return f"Confidences take {analysis.novel_share:.0%} of the queries to be novel."
+
+
 def doubt(analysis: Analysis) -> str:
     _, by_chance, chained = analysis.doubt
+    if analysis.rule == "calibrated" and not len(analysis.job.library):
+        return ""
     expected = "under 0.01" if by_chance < 0.01 else f"{by_chance:.2g}" if by_chance < 10 else f"{by_chance:,.0f}"
     chains = f"; {chained:,} joined only through other queries" if chained else ""
     return f"Chance assignments expected in this batch: {expected}{chains}."
@@ -49,3 +65,11 @@ def basis(curves: Curves) -> str:
             "which flatters accuracy."
         )
     return " ".join(parts)
+
+
+def findings(evaluation: Evaluation) -> list[str]:
+    found = [basis(next(iter(evaluation.curves.values())))]
+    for (method, rule), choice in evaluation.choices.items():
+        there = rates(evaluation.curves[method, rule], choice.cutoff)
+        found.append(" ".join(filter(None, (f"{method}, {rule}:", limits(choice), choice.reason, f"There: {there}."))))
+    return found

@@ -6,18 +6,24 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from sclassify_gui.analysis import Analysis, Search
-from sclassify_gui.model.classification import NO_FAMILY, Status, Steps
-from sclassify_gui.model.curves import CUTOFFS, Curves
+from sclassify_gui.model.classification import NO_FAMILY, Regions, Status, Steps
+from sclassify_gui.model.curves import CUTOFFS, Curves, Tradeoff
 from sclassify_gui.model.hits import evalue_text
 from sclassify_gui.model.proteins import Library, offsets, texts
 from sclassify_gui.model.table import Column, Table, file_name
 
 MASKED_NOTE = "Mostly repeats or X, which the search ignores."
+FRAGMENT_NOTE = "Fragment: much shorter than the members of its family."
+CONFIDENCE_HELP = "The probability that it is right, in a batch like this. The published rule gives none."
 SCORE_HELP = "Mean of -log10 E over the pairs below the cutoff. Higher is better."
 
 
 def score_column(values: np.ndarray, name: str = "score", help_: str = SCORE_HELP) -> Column:
     return Column(name, values, help_, "{:.4f}".format, "{:.1f}".format)
+
+
+def confidence_column(values: np.ndarray, name: str = "confidence", help_: str = CONFIDENCE_HELP) -> Column:
+    return Column(name, values, help_, "{:.6f}".format, "{:.3f}".format)
 
 
 def evalue_column(name: str, strengths: np.ndarray, help_: str = "") -> Column:
@@ -34,10 +40,25 @@ def _nearest(analysis: Analysis, queries: np.ndarray | slice) -> tuple[Column, C
     )
 
 
+def _domains(analysis: Analysis) -> np.ndarray:
+    result, lengths = analysis.result, analysis.job.queries.lengths
+    found, listed = result.regions, np.full(len(lengths), "", object)
+    found = found.where(found.ends - found.starts < lengths[found.queries])
+    for query, start, end, family in zip(*(column.tolist() for column in found[:4]), strict=True):
+        listed[query] += f"{listed[query] and '; '}{result.families[family]} {start + 1}-{end}"
+    return listed
+
+
 def assignments(analysis: Analysis) -> Table:
     result, queries = analysis.result, analysis.job.queries
-    notes, masked = queries.notes.copy(), analysis.job.evidence.mostly_masked
-    notes[masked] = [f"{note} {MASKED_NOTE}".lstrip() for note in notes[masked]]
+    notes, found = queries.notes.copy(), result.regions
+    fragments = found.queries[found.fragment & (found.families == result.family_of[found.queries])]
+    fragments = np.setdiff1d(fragments, found.queries[~found.fragment])
+    for chosen, remark in ((analysis.job.evidence.mostly_masked, MASKED_NOTE), (fragments, FRAGMENT_NOTE)):
+        notes[chosen] = [f"{note} {remark}".lstrip() for note in notes[chosen]]
+    routes = texts(["", "direct", "indirect"])[
+        (result.status == Status.known) * ~np.isnan(result.scores) * (1 + result.indirect)
+    ]
     notes[result.edited == "excluded"] = "Excluded by hand."
     statuses = texts(status.name for status in Status)[result.status]
     status_help = "known: in a library family. new: in a family of two or more queries. unassigned: left alone."
@@ -46,9 +67,15 @@ def assignments(analysis: Analysis) -> Table:
         Column("status", statuses, status_help),
         Column("family", result.labels, "The family that the query ends in."),
         score_column(result.scores, help_=f"Of the step that put the query in its family. {SCORE_HELP}"),
-        Column("confidence", np.full(len(queries), math.nan), "The published rule gives none."),
+        confidence_column(result.confidences),
         Column("note", notes, "What was unusual about the record."),
+        Column("route", routes, "direct: on its own evidence. indirect: only through other queries."),
+        Column("regions", _domains(analysis), "Where only parts of the query are in known families."),
         Column("edited", result.edited, "What was done to it by hand."),
+        Column("likeliest", np.append(result.families, "")[result.likeliest], "The known family that it just missed."),
+        confidence_column(
+            result.likeliest_confidences, "likeliest_confidence", "The probability that it belongs there."
+        ),
         *_nearest(analysis, slice(None)),
         Column("length", queries.lengths, "Residues."),
         Column("description", queries.descriptions, "The rest of the header."),
@@ -56,6 +83,33 @@ def assignments(analysis: Analysis) -> Table:
         Column("line", queries.lines, "Its line in that file."),
     )
     return Table("assignments", columns)
+
+
+def regions(analysis: Analysis, only: int | None = None) -> Table:
+    """A known query that was not cut, or was moved by hand, is one region from end to end."""
+    result, queries = analysis.result, analysis.job.queries
+    rest = np.setdiff1d(np.flatnonzero(result.status == Status.known), result.regions.queries)
+    whole = (
+        rest,
+        0 * rest,
+        queries.lengths[rest],
+        result.family_of[rest],
+        result.scores[rest],
+        result.confidences[rest],
+        rest < 0,
+    )
+    found = Regions(*map(np.concatenate, zip(result.regions, whole, strict=True)))
+    found = found.where(np.argsort(found.queries, kind="stable") if only is None else found.queries == only)
+    columns = (
+        Column("query", queries.ids[found.queries], "The first word of the header."),
+        Column("start", found.starts + 1, "Counted from 1."),
+        Column("end", found.ends, "The last residue."),
+        Column("family", result.families[found.families], "A known family."),
+        score_column(found.scores, help_="-log10 E of its best hit, to a member or to the family's profile."),
+        confidence_column(found.confidences),
+        Column("note", texts(["", FRAGMENT_NOTE])[found.fragment.astype(int)], "What is unusual about it."),
+    )
+    return Table("regions", columns)
 
 
 def merges(analysis: Analysis, only: np.ndarray | slice = slice(None)) -> Table:
@@ -68,6 +122,7 @@ def merges(analysis: Analysis, only: np.ndarray | slice = slice(None)) -> Table:
         score_column(steps.scores),
         Column("pairs", steps.pairs, "Pairs between the two groups with an e-value below the cutoff."),
         Column("size", steps.sizes, "Proteins in the group after the step, library members included."),
+        confidence_column(steps.confidences),
         Column("joined_size", steps.joined_sizes, "Queries that moved in this step."),
         Column("family", result.labels[steps.joined], "The family that they end in."),
     )
@@ -81,10 +136,11 @@ def new_families(analysis: Analysis) -> Table:
     members = members[np.lexsort((-analysis.job.evidence.nearest[1][members], result.family_of[members]))]
     sizes = np.bincount(result.family_of[members] - result.known_families, minlength=result.new_families)
     starts, names = offsets(sizes), queries.names[members].tolist()
-    weakest = np.full(len(result.families) + 1, math.nan)
-    inside = result.steps.into < len(queries)
+    weakest, inside = np.full((2, len(result.families) + 1), math.nan), result.steps.into < len(queries)
     ends = result.family_of[result.steps.joined[inside]], result.family_of[result.steps.into[inside]]
-    np.fmin.at(weakest, np.where(ends[0] == ends[1], ends[0], NO_FAMILY), result.steps.scores[inside])
+    for least, values in zip(weakest, (result.steps.scores, result.steps.confidences), strict=True):
+        np.fmin.at(least, np.where(ends[0] == ends[1], ends[0], NO_FAMILY), values[inside])
+    score, confidence = weakest[:, result.known_families : -1]
     edited = np.diff(offsets(result.edited[members] != "")[starts])
     lengths = np.diff(offsets(queries.lengths[members])[starts]) / sizes
     listed = texts(
@@ -93,9 +149,8 @@ def new_families(analysis: Analysis) -> Table:
     columns = (
         Column("family", result.families[result.known_families :], "Numbered by size, largest first."),
         Column("size", sizes, "Members."),
-        score_column(
-            weakest[result.known_families : -1], "weakest_step", "The lowest score among the family's merge steps."
-        ),
+        score_column(score, "weakest_step", "The lowest score among the family's merge steps."),
+        confidence_column(confidence, help_="The lowest among the family's merge steps."),
         Column("mean_length", lengths, "Residues.", "{:.0f}".format),
         *_nearest(analysis, members[starts[:-1]]),
         Column("edited", np.where(edited, edited, math.nan), "Members that were edited by hand.", "{:.0f}".format),
@@ -135,18 +190,30 @@ def families(library: Library) -> Table:
     return Table("families", (Column("family", library.families), Column("size", library.sizes, "Members.")))
 
 
-def curves(drawn: Sequence[Curves]) -> Table:
-    def rate(name: str, values: Iterable[np.ndarray]) -> Column:
-        return Column(name, np.concatenate([[], *values]), format="{:.4f}".format)
+def _rate(name: str, values: Iterable[np.ndarray], form: str = "{:.4f}") -> Column:
+    return Column(name, np.concatenate([[], *values]), format=form.format)
 
-    rates = ("accuracy", "misclassification", "accuracy_error", "misclassification_error")
+
+def tradeoffs(found: Sequence[tuple[str, Tradeoff]]) -> Table:
+    """Each comes with its method."""
+    columns = (
+        Column("method", texts(method for method, each in found for _ in each.cutoffs)),
+        Column("rule", texts(each.rule for _, each in found for _ in each.cutoffs)),
+        _rate("cutoff", (each.cutoffs for _, each in found), "{:g}"),
+        _rate("accuracy", (each.accuracy for _, each in found)),
+        _rate("misclassification", (each.misclassification for _, each in found)),
+        _rate("min_confidence", (each.confidences for _, each in found), "{:.8g}"),
+    )
+    return Table("tradeoff", columns)
+
+
+def curves(drawn: Sequence[Curves]) -> Table:
+    errors = ("accuracy_error", "misclassification_error")
     rebuilt, none = dict.fromkeys(name for each in drawn for name in each.rebuilt), np.full(len(CUTOFFS), math.nan)
     columns = (
-        Column("method", texts(each.method for each in drawn for _ in CUTOFFS)),
-        Column("rule", texts(each.rule for each in drawn for _ in CUTOFFS)),
-        Column("cutoff", np.tile(CUTOFFS, len(drawn)), format="{:g}".format),
-        *(rate(name, (getattr(each, name) for each in drawn)) for name in rates),
-        *(rate(name, (each.rebuilt.get(name, none) for each in drawn)) for name in rebuilt),
+        *tradeoffs([(each.method, each.tradeoff()) for each in drawn]).columns,
+        *(_rate(name, (getattr(each, name) for each in drawn)) for name in errors),
+        *(_rate(name, (each.rebuilt.get(name, none) for each in drawn)) for name in rebuilt),
     )
     return Table("curves", columns)
 

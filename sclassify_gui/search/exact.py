@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from copy import copy
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from sclassify_gui.jit import kernel
 from sclassify_gui.model.hits import LOOSEST_CUTOFF, MAX_HITS, Pairs, as_strengths
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import InputError
-from sclassify_gui.model.proteins import Proteins, offsets
+from sclassify_gui.model.proteins import Proteins, offsets, runs
 from sclassify_gui.search import tiles
 from sclassify_gui.search.chance import (
     MOST_CREDIT,
@@ -25,9 +26,11 @@ from sclassify_gui.search.chance import (
     weigh,
 )
 from sclassify_gui.search.lanes import Width, native_width
-from sclassify_gui.search.scoring import GAP_EXTEND, GAP_OPEN, MATRIX, compositions, searchable_letters
+from sclassify_gui.search.scoring import GAP_EXTEND, GAP_OPEN, MATRIX, UNKNOWN, compositions, searchable_letters
 from sclassify_gui.search.smith_waterman import Aligner, local_scores, score_table
 from sclassify_gui.search.tiles import Tile
+
+NO_COUNTS = np.zeros((0, UNKNOWN), np.float32)
 
 
 @kernel
@@ -84,10 +87,22 @@ class ExactSearch:
     def __init__(self, parts: Sequence[Proteins], monitor: Monitor, width: Width | None = None) -> None:
         self._monitor = monitor
         self._width = width or native_width()
-        self._lengths = np.concatenate([part.lengths for part in parts])
-        letters, starts = np.concatenate(list(monitor.map(searchable_letters, parts))), offsets(self._lengths)
-        self.aligner = Aligner(letters, starts, score_table(MATRIX), GAP_OPEN, GAP_EXTEND, monitor.stop)
-        self.chance = chance_for(compositions(letters, starts), *fitted_network())
+        letters = np.concatenate(list(monitor.map(searchable_letters, parts)))
+        self._hold(letters, np.concatenate([part.lengths for part in parts]))
+
+    def _hold(self, letters: np.ndarray, lengths: np.ndarray, counts: np.ndarray = NO_COUNTS) -> None:
+        """`counts` are the compositions of the first few, where they are known."""
+        self._lengths, starts = lengths, offsets(lengths)
+        self.aligner = Aligner(letters, starts, score_table(MATRIX), GAP_OPEN, GAP_EXTEND, self._monitor.stop)
+        counts = np.concatenate([counts, compositions(letters, starts[len(counts) :])])
+        self.chance = chance_for(counts, *fitted_network())
+
+    def with_pieces(self, starts: np.ndarray, lengths: np.ndarray) -> "ExactSearch":
+        """Also these runs of the aligner's letters, numbered after the proteins."""
+        letters, more = self.aligner.letters, copy(self)
+        letters = np.concatenate([letters, letters[runs(starts, lengths)]])
+        more._hold(letters, np.concatenate([self._lengths, lengths]), self.chance.counts)
+        return more
 
     def between(self, rows: np.ndarray, targets: np.ndarray) -> list[Tile]:
         return tiles.rectangle(self._lengths, rows, targets, len(self._width))
@@ -112,5 +127,6 @@ class ExactSearch:
             done, hits = done + tile.cells, hits + len(pairs.rows)
             if hits > MAX_HITS:
                 raise InputError(f"This search has over {MAX_HITS:,} hits, which is the limit. Use fewer proteins.")
-            self._monitor.report(stage, done / total)
+            if stage:
+                self._monitor.report(stage, done / total)
         return found

@@ -1,4 +1,4 @@
-"""Integer vectors for numba, in generic LLVM so that one source serves SSE, AVX2, AVX-512 and NEON.
+"""Vectors for numba, in generic LLVM so that one source serves SSE, AVX2, AVX-512 and NEON.
 
 numba specialises on types, not values, so a register width travels as a tuple with one item per
 byte. A vector's lane type is that of the array it is loaded from.
@@ -32,10 +32,10 @@ def native_width() -> Width:
 
 
 class Vector(types.Type):
-    def __init__(self, bits: int, count: int) -> None:
-        self.bits, self.count = bits, count
-        self.llvm = ir.VectorType(ir.IntType(bits), count)
-        super().__init__(f"Vector{count}x{bits}")
+    def __init__(self, item: Any, count: int) -> None:
+        self.item, self.count = item, count
+        self.llvm = ir.VectorType(ir.FloatType() if item == types.float32 else ir.IntType(item.bitwidth), count)
+        super().__init__(f"Vector{count}x{item}")
 
 
 @register_model(Vector)
@@ -45,7 +45,7 @@ class _VectorModel(models.PrimitiveModel):
 
 
 def _vector_for(array: Any, width: Any) -> Vector:
-    return Vector(array.dtype.bitwidth, 8 * width.count // array.dtype.bitwidth)
+    return Vector(array.dtype, 8 * width.count // array.dtype.bitwidth)
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, of: Any) -> Any:
@@ -73,11 +73,11 @@ def splat(_: Any, array: Any, width: Any, value: Any) -> Any:
     vector = _vector_for(array, width)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        item = builder.trunc(args[2], vector.llvm.element)
+        item = context.cast(builder, args[2], signature.args[2], vector.item)
         first = builder.insert_element(vector.llvm(None), item, _INDEX(0))
         return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, vector.count)(None))
 
-    return vector(array, width, types.int64), emit
+    return vector(array, width, types.unliteral(value)), emit
 
 
 @intrinsic
@@ -118,18 +118,93 @@ def look_up(_: Any, like: Any, table: Any, table_offset: Any, keys: Any, key_off
     return like(like, table, types.intp, keys, types.intp), emit
 
 
+@intrinsic
+def load_bytes(_: Any, like: Any, array: Any, offset: Any) -> Any:
+    """Signed bytes, widened to a vector shaped as `like`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        narrow = ir.VectorType(ir.IntType(8), like.count)
+        loaded = builder.load(_address(context, builder, array, args[1], args[2], narrow), align=1)
+        return builder.sext(loaded, like.llvm)
+
+    return like(like, array, types.intp), emit
+
+
+@intrinsic
+def store_bytes(_: Any, array: Any, offset: Any, vector: Any) -> Any:
+    """The low byte of each lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        narrow = ir.VectorType(ir.IntType(8), vector.count)
+        builder.store(builder.trunc(args[2], narrow), _address(context, builder, array, args[0], args[1], narrow), 1)
+
+    return types.void(array, types.intp, vector), emit
+
+
+def _call(builder: Any, operation: str, vector: Vector, args: Any) -> Any:
+    kind = ir.FunctionType(vector.llvm, [vector.llvm, vector.llvm])
+    name = f"llvm.{operation}.v{vector.count}{vector.llvm.element.intrinsic_name}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+
+
+def _shuffled(builder: Any, one: Any, other: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(one, other, ir.VectorType(_INDEX, len(lanes))(list(map(_INDEX, lanes))))
+
+
+@intrinsic(prefer_literal=True)
+def shifted(_: Any, before: Any, vector: Any, by: Any) -> Any:
+    """`vector` moved up by a constant number of lanes, with the last lanes of `before` coming in."""
+    lanes = [vector.count - by.literal_value + lane for lane in range(vector.count)]
+    return vector(vector, vector, by), lambda context, builder, signature, args: _shuffled(
+        builder, args[0], args[1], lanes
+    )
+
+
+@intrinsic
+def spread_last(_: Any, vector: Any) -> Any:
+    """The last lane in every lane."""
+    lanes = [vector.count - 1] * vector.count
+    return vector(vector), lambda context, builder, signature, args: _shuffled(builder, args[0], args[0], lanes)
+
+
+@intrinsic
+def last_lane(_: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.extract_element(args[0], _INDEX(vector.count - 1))
+
+    return vector.item(vector), emit
+
+
+@intrinsic
+def running_maximum(_: Any, vector: Any) -> Any:
+    """Lane i is the greatest of lanes 0 to i."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        found = args[0]
+        for power in range(vector.count.bit_length() - 1):
+            earlier = _shuffled(builder, found, found, [max(lane - 2**power, 0) for lane in range(vector.count)])
+            found = _call(builder, "smax", vector, [found, earlier])
+        return found
+
+    return vector(vector), emit
+
+
 def _lanewise(operation: str) -> Callable[..., Any]:
     def typer(_: Any, left: Any, right: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            name = f"llvm.{operation}.v{left.count}i{left.bits}"
-            kind = ir.FunctionType(left.llvm, [left.llvm, left.llvm])
-            return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+            plain = getattr(builder, operation, None)
+            return plain(*args) if plain else _call(builder, operation, left, args)
 
         return left(left, left), emit
 
     return intrinsic(typer)
 
 
+add = _lanewise("add")
+subtract = _lanewise("sub")
 saturating_add = _lanewise("sadd.sat")
 saturating_subtract = _lanewise("ssub.sat")
 maximum = _lanewise("smax")
+float_add = _lanewise("fadd")
+float_multiply = _lanewise("fmul")
+float_minimum = _lanewise("minnum")

@@ -20,13 +20,17 @@ REPEAT_SCORE = 48
 REPEAT_PAIR_CAP = 6  # so that a few evenly spaced cysteines are not a repeat
 
 
-def _matrix() -> np.ndarray:
+def _published_scores() -> np.ndarray:
     published = ScoringMatrix.from_name(MATRIX_NAME)
-    scores = np.array([[published[a, b] for b in AMINO_ACIDS] for a in AMINO_ACIDS])
-    return np.pad(scores.round(), (0, 1), constant_values=-1).astype(np.int8)
+    return np.array([[published[a, b] for b in AMINO_ACIDS] for a in AMINO_ACIDS])
 
 
-MATRIX = _matrix()
+NATS = np.log(2) / 3  # in a point of score
+ODDS = np.exp(NATS * _published_scores())
+# The frequencies against which those are odds, and the chance of each amino acid opposite another.
+BACKGROUND = np.linalg.inv(ODDS).sum(axis=0)
+SUBSTITUTIONS = ODDS * BACKGROUND
+MATRIX = np.pad(_published_scores().round(), (0, 1), constant_values=-1).astype(np.int8)
 CODES = np.array([ALPHABET.find(STAND_INS.get(chr(byte), chr(byte))) % len(ALPHABET) for byte in range(256)], np.uint8)
 
 

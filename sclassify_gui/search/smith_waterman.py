@@ -1,7 +1,7 @@
 """Exact local alignment scores with affine gaps (Smith and Waterman 1981, Gotoh 1982).
 
-Each vector lane holds a different sequence (Rognes 2011). A few columns of the lanes' score profile
-are built at a time, and every streamed sequence runs past them while they sit in the fastest cache.
+Each vector lane holds a different sequence or family profile (Rognes 2011). A few columns of the
+lanes' scores are laid out at a time, and every streamed sequence runs past them while they sit in the fastest cache.
 A lane's lowest value stands for a score of zero, so saturation does the work of the zero floor.
 """
 
@@ -27,6 +27,7 @@ from sclassify_gui.search.lanes import (
 
 COLUMNS = 5  # with their running state, these fill the 16 registers of AVX2
 PADDING = TABLE_SIZE - 1  # the letter past a lane's end
+PAST_THE_END = -128  # its score
 CACHE_LINE = 64
 
 
@@ -39,10 +40,13 @@ class Aligner(NamedTuple):
     gap_open: int
     gap_extend: int
     stop: np.ndarray  # uint8 (1,); once set, kernels return at once with meaningless scores
+    # If there are any, the lanes hold these in place of sequences: int8 (positions, alphabet), end to end.
+    profiles: np.ndarray = np.zeros((0, 0), np.int8)
+    profile_starts: np.ndarray = np.zeros(0, np.int64)
 
 
 def score_table(matrix: np.ndarray) -> np.ndarray:
-    table = np.full((len(matrix), TABLE_SIZE), np.iinfo(np.int8).min, np.int8)
+    table = np.full((len(matrix), TABLE_SIZE), PAST_THE_END, np.int8)
     table[:, : len(matrix)] = matrix
     return table.ravel()
 
@@ -71,6 +75,34 @@ def _aligned_empty(size: int, dtype: type) -> np.ndarray:
 
 
 @helper
+def _proteins_to_lanes(
+    aligner: Aligner, like: Vector, chosen: np.ndarray, column: int, keys: np.ndarray, profile: np.ndarray
+) -> None:
+    letters, starts, lanes = aligner.letters, aligner.starts, len(keys) // COLUMNS
+    for lane in range(len(chosen)):
+        sequence = np.uintp(chosen[lane])
+        at, end = starts[sequence] + column, starts[1:][sequence]
+        for c in range(COLUMNS):
+            keys[np.uintp(c * lanes + lane)] = letters[np.uintp(at + c)] if at + c < end else PADDING
+    for letter in range(len(aligner.table) // TABLE_SIZE):
+        for c in range(COLUMNS):
+            found = look_up(like, aligner.table, letter * TABLE_SIZE, keys, c * lanes)
+            store(profile, (letter * COLUMNS + c) * lanes, found)
+
+
+@helper
+def _profiles_to_lanes(aligner: Aligner, lanes: int, chosen: np.ndarray, column: int, profile: np.ndarray) -> None:
+    rows, alphabet = aligner.profiles, aligner.profiles.shape[1]
+    for lane in range(len(chosen)):
+        at, end = aligner.profile_starts[chosen[lane]] + column, aligner.profile_starts[chosen[lane] + 1]
+        for c in range(COLUMNS):
+            row, place = rows[min(at + c, end - 1)], np.uintp(c * lanes + lane)
+            for letter in range(alphabet):
+                profile[place] = row[letter] if at + c < end else PAST_THE_END
+                place += np.uintp(COLUMNS * lanes)
+
+
+@helper
 def _sweep(
     aligner: Aligner,
     width: Width,
@@ -81,8 +113,8 @@ def _sweep(
     scores: np.ndarray,
 ) -> None:
     """scores[s, t] for stream[bounds[s]:bounds[s + 1]] against sequence in_lanes[t], saturating."""
-    letters, starts, table = aligner.letters, aligner.starts, aligner.table
-    alphabet, streamed = len(table) // TABLE_SIZE, len(bounds) - 1
+    starts = aligner.profile_starts if len(aligner.profiles) else aligner.starts
+    alphabet, streamed = len(aligner.table) // TABLE_SIZE, len(bounds) - 1
     profile = _aligned_empty(alphabet * COLUMNS * len(width), dtype)
     lanes = lane_count(profile, width)
     edge = _aligned_empty(2 * lanes * (bounds[-1] - bounds[0]), dtype)
@@ -103,19 +135,16 @@ def _sweep(
             store(bests, at, zero)
         for at in range(len(keys)):
             keys[at] = PADDING
+        for at in range(0, len(profile), lanes):
+            store(profile, at, zero)
 
         for column in range(0, longest, COLUMNS):
             if aligner.stop[0]:
                 return
-            for lane in range(used):
-                sequence = np.uintp(in_lanes[block + lane])
-                at, end = starts[sequence] + column, starts[1:][sequence]
-                for c in range(COLUMNS):
-                    keys[np.uintp(c * lanes + lane)] = letters[np.uintp(at + c)] if at + c < end else PADDING
-            for letter in range(alphabet):
-                for c in range(COLUMNS):
-                    found = look_up(zero, table, letter * TABLE_SIZE, keys, c * lanes)
-                    store(profile, (letter * COLUMNS + c) * lanes, found)
+            if len(aligner.profiles):
+                _profiles_to_lanes(aligner, lanes, in_lanes[block : block + used], column, profile)
+            else:
+                _proteins_to_lanes(aligner, zero, in_lanes[block : block + used], column, keys, profile)
 
             at = 0
             for s in range(streamed):

@@ -20,7 +20,7 @@ class Tile(NamedTuple):
     cells: int
 
 
-def _cuts(lengths: np.ndarray, residues: int, most: int, multiple: int = 1) -> Iterator[slice]:
+def cuts(lengths: np.ndarray, residues: int, most: int, multiple: int = 1) -> Iterator[slice]:
     ends, start = offsets(lengths), 0
     while start < len(lengths):
         count = int(np.searchsorted(ends, ends[start] + residues)) - start
@@ -37,9 +37,9 @@ def _by_length(lengths: np.ndarray, chosen: np.ndarray) -> np.ndarray:
 def _tiles(
     lengths: np.ndarray, streamed: np.ndarray, in_lanes: np.ndarray, lanes: int, triangle: bool = False
 ) -> Iterator[Tile]:
-    lane_cuts = list(_cuts(lengths[in_lanes], LANE_RESIDUES, MOST_IN_LANES, lanes))
+    lane_cuts = list(cuts(lengths[in_lanes], LANE_RESIDUES, MOST_IN_LANES, lanes))
     lane_ends = offsets(lengths[in_lanes])
-    for rows in _cuts(lengths[streamed], STREAM_RESIDUES, MOST_STREAMED):
+    for rows in cuts(lengths[streamed], STREAM_RESIDUES, MOST_STREAMED):
         residues = int(lengths[streamed[rows]].sum())
         for columns in lane_cuts:
             start, stop = columns.start, min(columns.stop, rows.stop - 1) if triangle else columns.stop
@@ -74,3 +74,8 @@ def rectangle(lengths: np.ndarray, one: np.ndarray, other: np.ndarray, lanes: in
     ]
     best = min(plans, key=lambda plan: sum(int(lengths[rows].sum()) * padded(side) for rows, side in plan))
     return [tile for streamed, in_lanes in best for tile in _tiles(lengths, streamed, in_lanes, lanes)]
+
+
+def row(lengths: np.ndarray, one: int, others: np.ndarray) -> Tile:
+    others = _by_length(lengths, others)
+    return Tile(np.array([one], np.int64), others, len(others), int(lengths[one] * lengths[others].sum()))

@@ -5,6 +5,7 @@ import support
 
 from sclassify_gui.classify.rules import Batch, classify, run
 from sclassify_gui.model.classification import Status
+from sclassify_gui.model.proteins import Library
 
 
 def random_job(seed):
@@ -18,7 +19,8 @@ def random_job(seed):
             strength = rng.integers(0, 5 if seed % 2 else 4000) / (1 if seed % 2 else 256)
             triples += [(query, other, strength), (other, query, strength)]
     order = rng.permutation(queries)
-    batch = Batch.of(support.hits(triples, size, queries), order, size, family_of, np.bincount(family_of, minlength=5))
+    library = Library(support.library("x" * size).proteins, np.array(list("abcde")), family_of)
+    batch = Batch.of(support.hits(triples, size, queries), order, library)
     group = np.concatenate([queries + family_of, np.argsort(order)]).tolist()
     return batch, int(queries), [(group[a], group[b], float(s)) for a, b, s in triples if a >= size and s > 1]
 
@@ -50,7 +52,7 @@ def test_merging_equals_the_plain_version_step_by_step():
 def classified(method, labels, queries, pairs, cutoff=0.1):
     library = support.library(labels)
     hits = support.hits([*pairs, *((b, a, strength) for a, b, strength in pairs)], len(library), queries)
-    batch = Batch.of(hits, np.arange(queries), len(library), library.family_of, library.sizes)
+    batch = Batch.of(hits, np.arange(queries), library)
     return classify(batch, library, method, cutoff)
 
 
@@ -69,6 +71,7 @@ def test_a_worked_example_of_set():
     assert list(result.labels) == ["a", "a", "new_2", "new_2", "a", ""]
     assert list(result.steps.scores) == [50, 15, 7, 5]
     assert (list(result.steps.sizes), list(result.steps.joined_sizes)) == ([2, 3, 2, 4], [1, 2, 1, 1])
+    assert list(result.indirect) == [False, False, False, False, True, False]
     np.testing.assert_array_equal(result.scores, [15, 15, 7, 7, 5, np.nan])
 
 

@@ -22,7 +22,8 @@ def test_classify_writes_every_table(world, tmp_path):
     said = sclassify("classify", "--library", world.library, "--queries", world.queries, "--out", out)
     rows = read_tsv(out / "assignments.tsv")
     world.check(*([row[name] for row in rows] for name in ("query", "status", "family")))
-    assert {row["confidence"] for row in rows} == {""}
+    assert all(float(row["confidence"]) > 0.9 if row["family"] else not row["confidence"] for row in rows)
+    assert [row["query"] for row in read_tsv(out / "regions.tsv")] == [row["query"] for row in rows if row["route"]]
     assert "16 known, 8 in 2 new families, 3 unassigned" in said
     merges = read_tsv(out / "merges.tsv")
     assert list(merges[0])[:6] == ["step", "joined", "into", "score", "pairs", "size"]
@@ -31,7 +32,7 @@ def test_classify_writes_every_table(world, tmp_path):
     assert [row["size"] for row in read_tsv(out / "new_families.tsv")] == ["4", "4"]
     record = json.loads((out / "run.json").read_text())
     assert record["inputs"]["queries"][0]["sha256"] == hashlib.sha256(world.queries.read_bytes()).hexdigest()
-    assert f"Cutoff {record['parameters']['cutoff']:g}." in said
+    assert f"Cutoff {record['parameters']['cutoff']:g}, confidence {record['parameters']['min_confidence']:g}." in said
 
 
 def test_several_paths_follow_one_option(world, tmp_path):

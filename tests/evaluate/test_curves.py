@@ -11,7 +11,9 @@ from sclassify_gui import api
 from sclassify_gui.evaluate import cutoff as auto
 from sclassify_gui.evaluate import sample
 from sclassify_gui.evaluate.clusters import cluster_counts, cluster_scores
-from sclassify_gui.evaluate.curves import CrossValidation
+from sclassify_gui.evaluate.curves import draw_curves, published_placer
+from sclassify_gui.evaluate.splits import Splitter
+from sclassify_gui.model.choices import RULES
 from sclassify_gui.model.curves import CUTOFFS
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.proteins import Library
@@ -30,7 +32,13 @@ def validation():
         if rng.random() < (0.5 if related else 0.03):
             strength = rng.integers(1, 2560 if related else 1280) / 256
             triples += [(one, other, strength), (other, one, strength)]
-    return CrossValidation(library, support.hits(triples, 0, len(library)), library.proteins.content_order()), triples
+    return Splitter(library, support.hits(triples, 0, len(library)), library.proteins.content_order()), triples
+
+
+def curves_of(splitter, method):
+    return draw_curves(
+        splitter, method, "average", lambda _, split: published_placer(splitter, split, method), Monitor()
+    )
 
 
 def plain_round(validation, triples, method, cutoff, hidden, asked):
@@ -46,13 +54,13 @@ def plain_round(validation, triples, method, cutoff, hidden, asked):
 def test_rates_equal_a_plain_cross_validation(validation, method):
     validation, triples = validation
     family_of, sizes = validation.library.family_of, validation.library.sizes
-    curves = validation.curves(method, Monitor())
+    curves = curves_of(validation, method)
     assert (curves.tested, curves.singletons) == (60, 2)
     for at in (3, 12, 21):
         right, misplaced = [], []
         for fold, third in itertools.product(range(10), [None] if method == "single" else range(3)):
-            novel = validation._thirds == third
-            hidden = novel | (validation._folds == fold)
+            novel = validation.thirds[family_of] == third
+            hidden = novel | (validation.folds == fold)
             for p, found in plain_round(validation, triples, method, CUTOFFS[at], hidden, hidden).items():
                 misplaced += [found is not None] if novel[p] else []
                 right += [found == family_of[p]] if not novel[p] and sizes[family_of[p]] > 1 else []
@@ -83,7 +91,7 @@ def test_a_sample_keeps_relatives_together_and_ignores_input_order():
 
 def test_auto_takes_the_best_accuracy_within_the_limit_or_the_least_error(validation):
     validation, _ = validation
-    curves, step = validation.curves("single", Monitor()), np.arange(len(CUTOFFS))
+    curves, step = curves_of(validation, "single"), np.arange(len(CUTOFFS))
 
     def chosen(accuracy, misclassification):
         made = replace(curves, accuracy=accuracy, misclassification=misclassification)
@@ -96,11 +104,16 @@ def test_auto_takes_the_best_accuracy_within_the_limit_or_the_least_error(valida
     )
 
 
-def test_a_redundant_library_is_named_and_its_near_copies_can_be_hidden():
+@pytest.mark.parametrize("rule", RULES)
+def test_a_redundant_library_is_named_and_its_near_copies_can_be_hidden(rule):
     rng = np.random.default_rng(0)
     twins = [twin for _ in range(30) for twin in [support.protein(rng, 90)] * 2]
     library = Library.of(support.proteins(twins), [f"f{n // 6}" for n in range(60)])
-    flattered = api.evaluate(library, methods=["single"]).curves["single"]
-    honest = api.evaluate(library, methods=["single"], max_identity=0.9).curves["single"]
+    flattered = api.evaluate(
+        library, methods=["single"], rules=[rule], min_confidence=0 if rule == "calibrated" else None
+    ).curves["single", rule]
+    honest = api.evaluate(
+        library, methods=["single"], rules=[rule], min_confidence=0 if rule == "calibrated" else None, max_identity=0.9
+    ).curves["single", rule]
     assert flattered.at(1e-10)[0] > 0.7 and "redundant" in sentences.basis(flattered)
     assert honest.at(1e-10)[0] == 0 and "90% identical were hidden" in sentences.basis(honest)

@@ -9,8 +9,9 @@ from sclassify_gui.explain.family import explain_family
 from sclassify_gui.explain.proteins import representative
 from sclassify_gui.explain.query import alignment_text, explain_query
 from sclassify_gui.model.monitor import Monitor
-from sclassify_gui.search.pairwise import GAP, align
+from sclassify_gui.search.pairwise import align
 from sclassify_gui.search.scoring import CODES, GAP_EXTEND, GAP_OPEN, MATRIX
+from sclassify_gui.search.trace import GAP
 
 
 @pytest.fixture

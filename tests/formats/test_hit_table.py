@@ -142,6 +142,8 @@ def test_curves_need_library_pairs_and_equal_those_of_the_search(world, tmp_path
     with pytest.raises(api.InputError, match=r"library against itself.*give a cutoff"):
         api.classify(world.library, world.queries, method="single", hits=table)
     api.write(api.search(world.library, world.library), table)
-    searched, imported = (api.evaluate(world.library, hits=hits).curves["set"] for hits in (None, table))
+    searched, imported = (
+        api.evaluate(world.library, rules=["average"], hits=hits).curves["set", "average"] for hits in (None, table)
+    )
     np.testing.assert_array_equal(searched.accuracy, imported.accuracy)
     np.testing.assert_array_equal(searched.misclassification, imported.misclassification)

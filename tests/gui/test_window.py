@@ -34,7 +34,7 @@ def test_the_whole_job_by_point_and_click(start, world, tmp_path, monkeypatch):
     world.check(*(driver.column("assignments", name) for name in ("query", "status", "family")))
     assert driver.column("new_families", "family") == ["new_1", "new_2"]
     assert len(driver.column("merges", "step")) == 22
-    assert len(driver["curves"].listDataItems()) == 3
+    assert len(driver["curves"].listDataItems()) == 3 + 2
     assert driver.says("100.0% right") and driver.says("16 known, 8 in 2 new families")
 
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "out"))
@@ -96,7 +96,7 @@ def test_sorting_and_filtering_survive_a_cutoff_move_and_reach_the_export(classi
 def test_another_method_redraws_the_results(classified):
     classified["method"].setCurrentText("single")
     assert "new" not in classified.wait().column("assignments", "status")
-    assert classified.session.results.analysis.job.curves.method == "single"
+    assert classified.session.results.analysis.curves.method == "single"
 
 
 def test_provisional_results_show_and_a_cutoff_typed_meanwhile_holds(start, world, monkeypatch):
@@ -106,7 +106,7 @@ def test_provisional_results_show_and_a_cutoff_typed_meanwhile_holds(start, worl
     driver["classify"].trigger()
     driver.wait(lambda: driver.says("provisional"))
     assert "known" in driver.column("assignments", "status") and not driver["curves"].listDataItems()
-    driver.session.change_settings(cutoff=1e-20)
+    driver.session.change_limits(cutoff=1e-20)
     gate.set()
     assert driver.wait().session.results.analysis.cutoff == 1e-20 and driver["curves"].listDataItems()
 
@@ -147,7 +147,7 @@ def test_the_entry_point_runs_the_example_in_the_existing_application(qapp):
     timer.timeout.connect(look)
     timer.start()
     assert app.main(["--example"]) == 0
-    table, curves = seen[0].assignments, seen[0].analysis.job.curves
+    table, curves = seen[0].assignments, seen[0].analysis.all_curves["average"]
     known = table["status"] == "known"
     right = [text.endswith(f" {family}") for text, family in zip(table["description"], table["family"], strict=True)]
     assert known.sum() > 100 and np.mean(np.array(right)[known]) > 0.95 and len(seen[0].new_families) >= 6

@@ -23,7 +23,7 @@ def exported(tmp_path_factory):
     world = World(folder := tmp_path_factory.mktemp("export"))
     second = write_fasta(folder / "second.fa", [(ODD_ID, world.asked[16][1].lower() + "U*")])
     analysis = api.classify(world.library, [world.queries, second])
-    analysis = analysis.job.at(None, Editor(analysis.result, analysis.job.queries, ()).rename(8, NAME))
+    analysis = analysis.job.at(analysis.limits, Editor(analysis.result, analysis.job.queries, ()).rename(8, NAME))
     assert api.export(analysis, folder / "out") == []
     return world, analysis, folder / "out"
 
@@ -82,9 +82,13 @@ def test_trees(exported):
 
 def test_network(exported):
     graph = networkx.read_graphml(exported[2] / "network.graphml")
-    assert {"name": ODD_ID, "family": NAME, "status": "new", "edited": "renamed"} in [
-        data for _, data in graph.nodes(data=True)
-    ]
+    assert {
+        "name": ODD_ID,
+        "family": NAME,
+        "status": "new",
+        "edited": "renamed",
+        "confidence": pytest.approx(1, abs=0.1),
+    } in [data for _, data in graph.nodes(data=True)]
     assert sorted(map(len, networkx.connected_components(graph))) == [1, 1, 1, 4, 5, *[10] * 8]
     assert graph.number_of_edges() == 8 * (2 * 8 + 1) + 6 + 10
 

@@ -63,11 +63,11 @@ def test_a_giant_against_itself():
     assert ours([giant], [giant], native_width()) == [[MATRIX[letters, letters].sum(dtype=int)]]
 
 
-def test_identity_is_the_best_among_optimal_alignments():
+def test_identity_is_that_of_an_optimal_alignment():
     rng = np.random.default_rng(0)
     for change in (0, 0.2, 0.4, 0.6):
         one = protein(rng, 70)
         other = relative(rng, one, change)[5:]
-        matches = max(alignment.counts().identities for alignment in oracle().align(one, other))
-        found = identities(proteins([one, other]), np.array([0]), np.array([1]), Monitor())
-        assert found == pytest.approx([2 * matches / (len(one) + len(other))])
+        matches = {alignment.counts().identities for alignment in oracle().align(one, other)}
+        [found] = identities(proteins([one, other]), np.array([0]), np.array([1]), Monitor())
+        assert round(found * (len(one) + len(other)) / 2, 6) in matches

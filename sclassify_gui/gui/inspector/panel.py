@@ -14,6 +14,7 @@ from sclassify_gui.gui.inspector.family_pages import FamilyPage, MembersPage
 from sclassify_gui.gui.inspector.graph_pages import NetworkPage, TreePage
 from sclassify_gui.gui.inspector.page import Page
 from sclassify_gui.gui.inspector.query_pages import ChainPage, HitsPage, PairPage, WhyPage
+from sclassify_gui.gui.inspector.regions_page import RegionsPage
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.tasks import Request, Runner
 from sclassify_gui.gui.widgets import named
@@ -27,7 +28,7 @@ class Inspector(QTabWidget):
         hits = HitsPage()
         pair = PairPage(hits)
         hits.view.activated.connect(lambda: self.setCurrentWidget(pair))
-        of_query = [WhyPage(), hits, pair, ChainPage()]
+        of_query = [WhyPage(), RegionsPage(), hits, pair, ChainPage()]
         of_family = [kind(session) for kind in (FamilyPage, MembersPage, TreePage, NetworkPage, AlignmentPage)]
         self._pages: list[Page] = [*of_query, *of_family]
         self._last = {False: self._pages[0], True: self._pages[len(of_query)]}

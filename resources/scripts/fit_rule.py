@@ -1,0 +1,92 @@
+"""Fit resources/rule.json: the calibrated rule's coefficients before it has seen the user's library.
+
+The families come from Swiss-Prot alone, so no benchmark's labels are among them. A family here is the
+proteins that have the same GO functions and are linked by clear hits. Libraries of several kinds are drawn
+from those: many or few families, large or small, with close relatives present or hidden.
+"""
+
+import json
+import random
+from collections import defaultdict
+
+import numpy as np
+import swissprot
+from make_example import ACTIVITIES
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from sclassify_gui.classify.calibrated import WEIGHTS_FILE
+from sclassify_gui.evaluate.examples import Examples
+from sclassify_gui.evaluate.learning import NO_PART, Lesson, fit_direct
+from sclassify_gui.evaluate.redundancy import without_close_relatives
+from sclassify_gui.evaluate.splits import Splitter
+from sclassify_gui.evidence import Searched
+from sclassify_gui.formats.records import Records
+from sclassify_gui.model.choices import METHODS
+from sclassify_gui.model.hits import Pairs
+from sclassify_gui.model.lessons import Weights
+from sclassify_gui.model.monitor import Monitor
+from sclassify_gui.model.proteins import Library, Proteins
+from sclassify_gui.resource import resource
+from sclassify_gui.search.exact import ExactSearch
+
+LONGEST = 450
+CLEAR_HIT = 3.0
+SAME_PROTEIN = 0.35  # bits per residue; proteins this alike differ in their annotation, not in their family
+# Functions drawn, the most members of each, and the identity above which relatives are hidden.
+KINDS = ((900, 6, 0.35), (500, 14, 0.3), (500, 12, None), (120, 50, 0.4), (60, 40, 0.3), (25, 30, None))
+
+
+def draw(
+    functions: list[list[tuple[str, str]]], count: int, most: int, rng: random.Random
+) -> tuple[Proteins, np.ndarray]:
+    records, function_of = Records("Swiss-Prot"), []
+    for number, members in enumerate(rng.sample(functions, count)):
+        for accession, sequence in rng.sample(members, min(len(members), rng.randint(2, most))):
+            records.add(accession, "", sequence, 0)
+            function_of.append(number)
+    return records.finish(), np.array(function_of)
+
+
+def families(proteins: Proteins, function_of: np.ndarray, pairs: Pairs) -> list[str]:
+    longer = np.maximum(proteins.lengths[pairs.rows], proteins.lengths[pairs.targets])
+    linked = (function_of[pairs.rows] == function_of[pairs.targets]) | (pairs.bits > SAME_PROTEIN * longer)
+    pairs = pairs.where(linked & (pairs.strengths > CLEAR_HIT))
+    graph = coo_array((pairs.bits, (pairs.rows, pairs.targets)), (len(proteins), len(proteins)))
+    return list(map(str, connected_components(graph)[1]))
+
+
+def examples_from(proteins: Proteins, function_of: np.ndarray, max_identity: float | None) -> Examples:
+    monitor, everyone = Monitor(), proteins.content_order()
+    source = Searched(Library.of(proteins, [""] * len(proteins)), Proteins.empty(), monitor)
+    hits = source.for_library(everyone, "set")
+    library = Library.of(proteins, families(proteins, function_of, hits.pairs()))
+    shown = without_close_relatives(library, hits, max_identity, monitor) if max_identity else hits
+    print(f"{len(library):,} proteins in {len(library.families):,} families", flush=True)
+    return Examples(Splitter(library, shown, everyone), hits, ExactSearch([proteins], monitor), monitor)
+
+
+def main() -> None:
+    rng, by_function, names = random.Random(0), defaultdict(list), swissprot.term_names()
+    in_example = {term for term, name in names.items() if name.removesuffix(" activity") in ACTIVITIES}
+    for accession, terms, sequence in sorted(swissprot.entries(), key=lambda entry: entry[0]):
+        if 30 <= len(sequence) <= LONGEST and not terms & in_example:
+            by_function[frozenset(terms)].append((accession, sequence))
+    functions = [members for members in by_function.values() if len(members) >= 12]
+    libraries = [examples_from(*draw(functions, count, most, rng), identity) for count, most, identity in KINDS]
+
+    exercises = [exercise for each in libraries for exercise in each.for_fitting()]
+    [direct] = fit_direct(exercises, np.zeros(exercises[0].table.shape[-1]), [NO_PART])
+    stored = {"direct": direct.round(4).tolist()}
+    for method in METHODS:
+        exercises = [exercise for each in libraries for exercise in each.for_curves(method)]
+        as_it_is, merging = np.eye(7)[1], np.zeros(exercises[0].tree.features.shape[1])
+        weights = Lesson(exercises, method).fit(direct, Weights(direct, as_it_is, np.zeros(2), merging, np.ones(3) / 3))
+        stored[method] = {
+            name: values.round(4).tolist() for name, values in weights._asdict().items() if name != "direct"
+        }
+    resource(WEIGHTS_FILE).write_text(json.dumps(stored) + "\n", "utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,121 @@
+"""The probability that a stretch belongs to each of its candidate families, from the library alone."""
+
+import numpy as np
+
+from sclassify_gui.classify.logistic import predict, table_of
+from sclassify_gui.model.classification import NO_FAMILY
+from sclassify_gui.model.matches import NO_HIT, Matches, Traits, Verdicts, support
+
+CLEAR = 3.0  # around this strength the question turns from "related at all?" to "this family, or a sister?"
+FRAGMENT = 0.7  # of the family's usual length
+ROWS_AT_ONCE = 4_096
+
+
+def gentle(values: np.ndarray) -> np.ndarray:
+    """Linear near zero and logarithmic far out, as e-values need."""
+    return np.arcsinh(values / 2)
+
+
+def _best_other(values: np.ndarray) -> np.ndarray:
+    ordered = np.sort(values, axis=1)
+    return np.where(values == ordered[:, -1:], ordered[:, -2:-1], ordered[:, -1:])
+
+
+def _family_traits(matches: Matches) -> Traits:
+    profiles = matches.measures["profile"]
+    return Traits(*(column[profiles] if column.ndim == 1 else column for column in matches.traits))
+
+
+def _fragments(matches: Matches) -> np.ndarray:
+    family, lengths = _family_traits(matches), matches.stretches.lengths[:, None]
+    return (lengths < FRAGMENT * np.exp(family.log_length)) & (lengths < family.shortest)
+
+
+def _evidence(matches: Matches, present: np.ndarray) -> dict[str, np.ndarray]:
+    found, family, length = matches.measures, _family_traits(matches), matches.stretches.lengths[:, None]
+    size, aligned, columns = np.maximum(found["size"], 1), found["aligned"], found["before"] + found["after"]
+    best = np.where(present, found["best"], NO_HIT)
+    strongest = np.where(present, np.maximum(support(found), NO_HIT), NO_HIT)
+    rival, rival_pair, standing = _best_other(strongest), _best_other(best), gentle(np.maximum(strongest, 0))
+    member_length, likeness = np.maximum(found["member_length"], 1), np.sqrt(np.maximum(found["likeness"], 0))
+    spread = np.sqrt(family.log_length_spread**2 + 0.01 + 0.03 / size)
+    longer = (np.log(length) - family.log_length) / spread
+    excess = np.log1p(np.maximum(found["bits"] * np.log(2) - 3.5 - np.log(length * member_length), 0) / 5)
+    fit, member_fit = (
+        np.clip(found[name], -20, 50) - np.log(matches.known_families) + 5 for name in ("fit", "member_fit")
+    )
+    ends = (found["start"] - found["before"], length - found["end"] - found["after"])
+    return {
+        "best_pair": gentle(best) - 1,
+        "weak_pair": np.minimum(best, 3) - 1,
+        "second_pair": gentle(found["second"]),
+        "mean_pair": gentle(found["total"] / np.maximum(found["pairs"], 1)) - 1,
+        "share_hit": found["pairs"] / size - 0.5,
+        "pairs": np.log1p(found["pairs"]) - 1,
+        "likeness": likeness - 0.4,
+        "member_fit": gentle(member_fit / 3),
+        "weak_member_fit": np.clip(member_fit, -7, 7) / 2,
+        "profile": gentle(found["strength"]) - 1,
+        "weak_profile": np.clip(found["strength"], -3, 3),
+        "fit": gentle(fit / 3),
+        "decoy": gentle(np.maximum(found["decoy"] + 2, 0)),
+        "bias": gentle(found["bias"] / 3),
+        "profile_score": np.sqrt(found["score"]) - 0.4,
+        "rival": gentle(rival),
+        "weak_rival": np.minimum(rival, 4),
+        "margin": gentle(strongest - rival) - 1,
+        "rival_pair": gentle(rival_pair),
+        "pair_margin": gentle(best - rival_pair) - 1,
+        "crowd": standing.sum(axis=1, keepdims=True) - standing,
+        "length": np.log(length) - 5,
+        "length_ratio": np.minimum(abs(np.log(length / member_length)), 1),
+        "unusual_length": gentle(np.minimum(abs(longer), 6)),
+        "too_long": gentle(np.clip(longer, 0, 6)),
+        "coverage": (found["end"] - found["start"]) / length - 0.7,
+        "profile_coverage": aligned / np.maximum(aligned + columns, 1) - 0.7,
+        "ragged_ends": sum(np.log(5 + np.minimum(abs(end), 100)) for end in ends) - 5,
+        "gaps": 10 * found["gaps"] / (aligned + 20),
+        "gap_length": found["gap_length"] / (aligned + 20),
+        "favourites": found["favourites"] / (aligned + 10) - 0.3,
+        "conserved_kept": (found["kept"] + 1) / (found["conserved"] + 3) - 0.5,
+        "conserved_lost": np.log1p(found["conserved"] - found["kept"]) - 1,
+        "alike": gentle(20 * found["alike"]),
+        "unlike": np.log(np.maximum(found["unlike"], 0) + 0.01) + 2.5,
+        "size": np.log(np.minimum(size, 500)) - 1.5,
+        "alone": size == 1,
+        "diversity": np.log(family.diversity) - 0.5,
+        "cohesion": np.sqrt(family.cohesion) - 0.5,
+        "nearest": family.nearest - 1.5,
+        "loneliest": family.loneliest - 1,
+        "loners": np.log((family.loners * size + 0.5) / (size + 1)) + 1.5,
+        "linked": family.linked - 0.7,
+        "excess": family.excess - 1,
+        "below_loneliest": np.maximum(family.loneliest - excess, 0),
+        "below_usual": np.maximum(family.excess - excess, 0),
+        "less_alike": np.maximum(np.sqrt(family.cohesion) - np.maximum(likeness, 0.17), 0),
+    }
+
+
+def features(matches: Matches, withheld: np.ndarray | None = None) -> np.ndarray:
+    """(stretches, candidates, features). Each comes twice, so that it can count differently for weak and clear hits."""
+    present = matches.measures["family"] != NO_FAMILY
+    if withheld is not None:
+        present &= ~withheld[matches.measures["family"]]
+    table = table_of(_evidence(matches, present))
+    clear = np.tanh(1.5 * (gentle(np.maximum(support(matches.measures), NO_HIT)) - np.arcsinh(CLEAR / 2))) / 2
+    return np.concatenate([table, table * clear[..., None].astype(np.float32)], axis=-1) * present[..., None]
+
+
+def verdicts_from(matches: Matches, table: np.ndarray, coefficients: np.ndarray) -> Verdicts:
+    families = np.where(table[..., 0] > 0, matches.measures["family"], NO_FAMILY)
+    strengths = np.where(families != NO_FAMILY, support(matches.measures), -np.inf).astype(np.float32)
+    probabilities = predict(table, coefficients).astype(np.float32)
+    return Verdicts(matches.stretches, families, probabilities, strengths, _fragments(matches))
+
+
+def verdicts(matches: Matches, coefficients: np.ndarray) -> Verdicts:
+    parts = []
+    for start in range(0, len(matches.measures) or 1, ROWS_AT_ONCE):
+        some = matches.where(np.s_[start : start + ROWS_AT_ONCE])
+        parts.append(verdicts_from(some, features(some), coefficients)[1:])
+    return Verdicts(matches.stretches, *map(np.concatenate, zip(*parts, strict=True)))

@@ -1,0 +1,54 @@
+"""From a probability for a protein that is as likely novel as not, to a confidence for this batch.
+
+A query is of a known family, of a novel one that is related to a known one, or a stranger. The shares of
+the three are estimated from the batch itself (Saerens, Latinne and Decaestecker 2002).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sclassify_gui.classify.direct import CLEAR
+from sclassify_gui.classify.logistic import log_odds, table_of
+
+KNOWN, RELATED, STRANGER = range(3)
+PRIOR_QUERIES = 6  # the estimate starts as if from this many, so that a lone query keeps about even odds
+MOST_ROUNDS = 500
+
+
+class Odds(NamedTuple):
+    """Of proposed assignments."""
+
+    right: np.ndarray  # probability
+    novel_if_wrong: np.ndarray
+    support: np.ndarray
+
+    def where(self, chosen: np.ndarray) -> "Odds":
+        return Odds(*(column[chosen] for column in self))
+
+    def kinds(self) -> np.ndarray:
+        """(3, assignments): the probability of each kind of query."""
+        novel, related = (1 - self.right) * self.novel_if_wrong, (1 + np.tanh(self.support - CLEAR)) / 2
+        return np.stack([1 - novel, novel * related, novel * (1 - related)])
+
+    def confidences(self, factors: np.ndarray) -> np.ndarray:
+        """`factors` say how much commoner each kind is than in training."""
+        return np.round(factors[KNOWN] * self.right / (self.kinds() * factors[:, None]).sum(axis=0), 6)
+
+
+def novelty_features(right: np.ndarray) -> np.ndarray:
+    return table_of({"odds": np.clip(log_odds(right), -6, 3)})
+
+
+def factors_for(novel_share: float) -> np.ndarray:
+    return np.array([1 - novel_share, novel_share, novel_share]) * 2
+
+
+def estimated_factors(odds: Odds, trained_shares: np.ndarray) -> np.ndarray:
+    kinds, factors = odds.kinds(), np.ones(len(trained_shares))
+    for _ in range(MOST_ROUNDS):
+        counts = factors * (kinds / (factors @ kinds)).sum(axis=1) + PRIOR_QUERIES * trained_shares
+        before, factors = factors, counts / counts.sum() / trained_shares
+        if abs(np.log(factors / before)).max() < 1e-4:
+            break
+    return factors

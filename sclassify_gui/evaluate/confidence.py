@@ -1,0 +1,106 @@
+"""The calibrated rule's curves for a batch, and its `auto` confidence."""
+
+import numpy as np
+
+from sclassify_gui.classify.direct import CLEAR
+from sclassify_gui.classify.shift import KNOWN, Odds
+from sclassify_gui.evaluate.curves import Rate
+from sclassify_gui.evaluate.cutoff import LEAST_USEFUL_ACCURACY, TOLERATED_DOUBT, can_tell
+from sclassify_gui.model.curves import CUTOFFS, TOLERATED_MISCLASSIFICATION, Curves, Tradeoff
+from sclassify_gui.model.hits import LOOSEST_CUTOFF, threshold_for
+from sclassify_gui.model.lessons import Calibration, Trials
+from sclassify_gui.model.proteins import Library
+from sclassify_gui.model.settings import confidence_text, percent
+
+EVEN = np.ones(3)
+CONFIDENCES = np.unique([float(confidence_text(1 / (1 + np.exp(-odds)))) for odds in np.arange(-9, 9, 0.05)])
+CAUTIOUS_CONFIDENCE = 0.5
+# Unless the user asks for it, a library that leaves room under the limit does not fill it with long shots.
+LONG_SHOT = Odds(np.array([0.4]), np.array([0.9]), np.array([CLEAR]))
+
+
+def _odds(trials: Trials) -> Odds:
+    return Odds(trials.right, trials.novel_if_wrong, trials.support)
+
+
+def tradeoff(trials: Trials, factors: np.ndarray, cutoff: float) -> Tradeoff:
+    confidences = np.where(trials.support > threshold_for(cutoff), _odds(trials).confidences(factors), -1)
+
+    def share(passing: np.ndarray, among: np.ndarray) -> np.ndarray:
+        ordered = np.sort(confidences[passing])
+        return (len(ordered) - np.searchsorted(ordered, CONFIDENCES)) / (np.count_nonzero(among) or np.nan)
+
+    cutoffs = np.full(len(CONFIDENCES), cutoff)
+    return Tradeoff(
+        "calibrated", cutoffs, CONFIDENCES, share(trials.correct, ~trials.novel), share(trials.novel, trials.novel)
+    )
+
+
+def curves_at(calibration: Calibration, factors: np.ndarray, confidence: float, with_rebuilt: bool) -> Curves:
+    trials, thresholds = calibration.trials, [threshold_for(cutoff) for cutoff in CUTOFFS]
+    families = np.unique(trials.families, return_inverse=True)[1]
+    passed = np.searchsorted(thresholds, trials.support) * (_odds(trials).confidences(factors) >= confidence)
+
+    def rate(passing: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        counts = np.zeros((len(CUTOFFS) + 1, families.max(initial=0) + 1))
+        np.add.at(counts, (passed[passing], families[passing]), 1)
+        tests = np.bincount(families[among], minlength=counts.shape[1])
+        return Rate(tests, np.cumsum(counts[::-1], axis=0)[-2::-1]).with_error()
+
+    (accuracy, accuracy_error), (wrong, wrong_error) = (
+        rate(trials.correct, ~trials.novel),
+        rate(trials.novel, trials.novel),
+    )
+    return calibration.curves.but(
+        accuracy=accuracy,
+        accuracy_error=accuracy_error,
+        misclassification=wrong,
+        misclassification_error=wrong_error,
+        rebuilt=calibration.curves.rebuilt if with_rebuilt else {},
+        confidence=confidence,
+    )
+
+
+def suggested_confidence(
+    library: Library, trials: Trials | None, factors: np.ndarray, tolerated: float | None
+) -> tuple[float, str]:
+    rates = tradeoff(trials, factors, LOOSEST_CUTOFF) if trials and can_tell(library) else None
+    if rates is None or np.isnan(rates.accuracy + rates.misclassification).any():
+        why = "there are no curves yet" if can_tell(library) and not trials else "the library is too small to tell"
+        return CAUTIOUS_CONFIDENCE, f"Cautious fixed values, because {why if len(library) else 'there is no library'}."
+    limit = TOLERATED_MISCLASSIFICATION if tolerated is None else tolerated
+    floor = LONG_SHOT.confidences(factors)[0] if tolerated is None else 0
+    allowed, aim = (
+        (rates.misclassification <= limit) & (floor <= CONFIDENCES),
+        f"mis-classification at or under {percent(limit)}",
+    )
+    best = int(np.argmax(allowed)) if allowed.any() else len(allowed) - 1
+    if tolerated is not None or (allowed.any() and rates.accuracy[best] >= LEAST_USEFUL_ACCURACY):
+        least = float(CONFIDENCES[best])
+        return (
+            least,
+            f"A confidence of {confidence_text(least)} keeps {aim if allowed.any() else 'it as low as it goes'}.",
+        )
+    least = float(CONFIDENCES[np.argmin(np.where(floor <= CONFIDENCES, rates.misclassification - rates.accuracy, 9))])
+    return least, f"No confidence gets half right with {aim}. The two errors' sum is least at {confidence_text(least)}."
+
+
+def chance_of_each(odds: Odds, factors: np.ndarray) -> np.ndarray:
+    """The probability that each proposal is a novel query's chance hit.
+
+    Of the novel queries with a hit at least this good, chance explains as many as the e-value says.
+    """
+    kinds = odds.kinds() * factors[:, None]
+    novel, order = 1 - kinds[KNOWN] / kinds.sum(axis=0), np.argsort(-odds.support, kind="stable")
+    as_good = np.cumsum(novel[order])[np.searchsorted(-odds.support[order], -odds.support, "right") - 1]
+    by_chance = novel.sum() * 10.0 ** -np.clip(odds.support, 0, 30)
+    return novel * np.minimum(by_chance / np.maximum(as_good, 1e-12), 1)
+
+
+def tightened(least: float, confidences: np.ndarray, chances: np.ndarray) -> float:
+    """The first confidence from `least` on at which few of the batch's assignments are due to chance."""
+    order = np.argsort(-confidences, kind="stable")
+    tried = np.append(least, CONFIDENCES[least < CONFIDENCES])
+    made = np.searchsorted(-confidences[order], -tried, "right")
+    tolerable = np.append(0, np.cumsum(chances[order]))[made] <= TOLERATED_DOUBT * made
+    return float(tried[np.argmax(tolerable) if tolerable.any() else -1])

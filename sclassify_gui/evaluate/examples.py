@@ -1,0 +1,139 @@
+"""The library's own proteins as examples for the calibrated rule: with their family present, and withheld."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from sclassify_gui.classify import direct
+from sclassify_gui.classify.grouping import Tree, grow
+from sclassify_gui.classify.logistic import Cases
+from sclassify_gui.evaluate.splits import FOLDS, Split, Splitter
+from sclassify_gui.model.choices import Method
+from sclassify_gui.model.classification import NO_FAMILY
+from sclassify_gui.model.hits import Hits
+from sclassify_gui.model.matches import Links, Matches, Stretches, support
+from sclassify_gui.model.monitor import Monitor
+from sclassify_gui.search.bridges import links_among
+from sclassify_gui.search.exact import ExactSearch
+from sclassify_gui.search.matching import Matcher, Sight
+from sclassify_gui.search.measuring import Own
+
+SMALL_FAMILY = 12  # a larger one's profile hardly notices a fold, so it is rebuilt only for its own members
+
+
+class Exercise(NamedTuple):
+    """A split as the calibrated rule sees it. Its queries are numbered in their order."""
+
+    matches: Matches
+    table: np.ndarray  # the matches' features
+    links: Links
+    tree: Tree
+    families: np.ndarray  # these four are per query
+    parts: np.ndarray
+    novel: np.ndarray
+    scored: np.ndarray
+
+    def strongest_stretches(self) -> np.ndarray:
+        """One per query. The label says nothing of its other regions."""
+        proteins = self.matches.stretches.proteins
+        strength = np.where(self.table[..., 0] > 0, support(self.matches.measures), -np.inf).max(axis=1)
+        return np.lexsort((-strength, proteins))[np.diff(proteins, prepend=-1) > 0]
+
+    def direct_cases(self) -> Cases:
+        rows = self.strongest_stretches()
+        truth = self.matches.measures["family"][rows] == self.families[:, None]
+        return Cases(self.table[rows], truth.astype(float), (self.novel | self.scored).astype(float))
+
+
+class Examples:
+    """`all_hits` also has the close relatives that the splitter's hits may hide."""
+
+    def __init__(self, splitter: Splitter, all_hits: Hits, search: ExactSearch, monitor: Monitor) -> None:
+        self.splitter, self._all_hits, self._search, self._monitor = splitter, all_hits, search, monitor
+        self._library, self._matched = splitter.library, dict[tuple[bool, bool], Matches]()
+
+    def _hidden_relatives(self, protein: int) -> np.ndarray:
+        everyone, shown = (hits.targets[hits.row(protein)] for hits in (self._all_hits, self.splitter.hits))
+        return np.setdiff1d(everyone, shown) if len(shown) < len(everyone) else shown[:0]
+
+    @cached_property
+    def _sighted(self) -> tuple[Matcher, Sight]:
+        """Each tested protein sees the library without its fold, and that goes for the profiles too."""
+        library, folds, known = self._library, self.splitter.folds, len(self._library.families)
+        hidden = np.zeros((FOLDS, known), np.int64)
+        np.add.at(hidden, (folds, library.family_of), 1)
+        sizes, tested = library.sizes - hidden, np.zeros_like(hidden, bool)
+        tested[folds[self.splitter.tested], library.family_of[self.splitter.tested]] = True
+        profile_of, stand_ins = np.where(sizes > 0, np.arange(known), NO_FAMILY), list[np.ndarray]()
+
+        def stand_in(members: np.ndarray) -> int:
+            stand_ins.extend([members] * bool(len(members)))
+            return known + len(stand_ins) - 1 if len(members) else NO_FAMILY
+
+        for fold, family in np.argwhere((hidden > 0) & (tested | (library.sizes <= SMALL_FAMILY))).tolist():
+            profile_of[fold, family] = stand_in(library.members[family][folds[library.members[family]] != fold])
+        own = Own(library.family_of.astype(np.int64), *(each[folds, library.family_of] for each in (profile_of, sizes)))
+        for protein in self.splitter.tested.tolist() if self._all_hits is not self.splitter.hits else []:
+            if len(close := self._hidden_relatives(protein)):
+                members = library.members[library.family_of[protein]]
+                members = members[(folds[members] != folds[protein]) & ~np.isin(members, close)]
+                own.profiles[protein], own.sizes[protein] = stand_in(members), len(members)
+        matcher = Matcher(self._search, library, self._monitor, stand_ins)
+        views = [
+            matcher.whole_library._replace(profile_of=profile_of[fold], sizes=sizes[fold]) for fold in range(FOLDS)
+        ]
+        return matcher, Sight(views, folds, own)
+
+    def _matches(self, novel: bool, without_fold: bool) -> Matches:
+        if (novel, without_fold) not in self._matched:
+            (matcher, sight), hits, family_of = self._sighted, self.splitter.hits, self._library.family_of
+            rows, shown = hits.rows, np.ones(len(hits), bool)
+            if without_fold:
+                shown &= self.splitter.folds[rows] != self.splitter.folds[hits.targets]
+            else:
+                sight = sight._replace(views=[matcher.whole_library], view_of=np.zeros_like(sight.view_of))
+            if novel:
+                shown &= family_of[rows] != family_of[hits.targets]
+                sight = sight._replace(own=sight.own._replace(profiles=np.full(len(family_of), NO_FAMILY)))
+            stage = f"Testing the library with each family {'withheld' if novel else 'present'}"
+            found = matcher.match(stage, 0, np.sort(self.splitter.tested), hits.where(shown), sight)
+            self._matched[novel, without_fold] = found
+        return self._matched[novel, without_fold]
+
+    @cached_property
+    def _links(self) -> Links:
+        return links_among(self._search.aligner, 0, self.splitter.hits, self.splitter.tested, self._monitor)
+
+    def _matches_of(self, split: Split, without_fold: bool) -> Matches:
+        parts = []
+        for novel in np.unique(split.novel).tolist() or [False]:
+            every, places = self._matches(novel, without_fold), np.flatnonzero(split.novel == novel)
+            stretches, rows = every.stretches.of_proteins(split.queries[places])
+            parts.append((stretches._replace(proteins=places[stretches.proteins]), every.measures[rows]))
+        stretches, measures = Stretches.join([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
+        order = np.argsort(stretches.proteins, kind="stable")
+        return every._replace(stretches=stretches, measures=measures).where(order)
+
+    def company(self, split: Split, method: Method) -> tuple[Links, Tree]:
+        links = Links.none(self._library.proteins.lengths[split.queries])
+        if method != "single":
+            links = self._links.take(split.queries)
+            together = split.batch_of[links.hits.rows] == split.batch_of[links.hits.targets]
+            links = links._replace(hits=links.hits.where(together))
+        batch_size = len(split.queries) / max(len(np.unique(split.batch_of)), 1)
+        return links, grow(links, method, batch_size / len(self._library))
+
+    def exercise(self, split: Split, method: Method, without_fold: bool = False) -> Exercise:
+        """A family that is left out on its own is tested against all the rest, unless `without_fold`."""
+        matches = self._matches_of(split, without_fold or split.withheld is not None or not split.novel.any())
+        families = self._library.family_of[split.queries]
+        facts = families, self.splitter.parts[families], split.novel, self.splitter.scored(split)
+        return Exercise(matches, direct.features(matches, split.withheld), *self.company(split, method), *facts)
+
+    def for_fitting(self) -> list[Exercise]:
+        """Both see the same library but for the one family, so nothing else tells them apart."""
+        return [self.exercise(split, "single", without_fold=True) for split in self.splitter.for_curves("single")]
+
+    def for_curves(self, method: Method) -> list[Exercise]:
+        return [self.exercise(split, method) for split in self.splitter.for_curves(method)]

@@ -1,0 +1,88 @@
+"""The library's full evaluation, in a dialog of its own."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Slot
+from PySide6.QtWidgets import QApplication, QPushButton, QTabWidget, QWidget
+
+from sclassify_gui.analysis import evaluate
+from sclassify_gui.evaluate.sample import learning_sample
+from sclassify_gui.gui.ask import Asker
+from sclassify_gui.gui.series_plot import Key, SeriesPlot
+from sclassify_gui.gui.session import Session
+from sclassify_gui.gui.table_view import TableView
+from sclassify_gui.gui.tasks import Publish, Request
+from sclassify_gui.gui.widgets import STRETCH, column, holding, named, plain_label, row, show_dialog
+from sclassify_gui.model.choices import RULES
+from sclassify_gui.model.monitor import Monitor
+from sclassify_gui.model.table import Table
+from sclassify_gui.report import sentences
+from sclassify_gui.report.evaluation import breakdown_tables
+from sclassify_gui.report.files import write_evaluation
+from sclassify_gui.report.series import grouped_series
+from sclassify_gui.study import Evaluation
+
+TITLES = ("By family size", "By identity", "By batch size", "Pairwise", "Confused families")
+PLOTTED = {
+    "by_size": "Members of the family",
+    "by_identity": "Identity within the family",
+    "by_batch": "Queries in the batch",
+}
+
+
+def _page(table: Table, rule: str) -> QWidget:
+    view = TableView(table.name)
+    view.show_table(table)
+    if table.name not in PLOTTED:
+        return view
+    plot, key = SeriesPlot(f"{table.name}_plot", PLOTTED[table.name]), Key()
+    groups, series, aside = grouped_series(table, rule)
+    plot.follow(QApplication.palette())
+    plot.setRange(xRange=(0, max(len(groups) - 1, 1)), yRange=(0, 1), padding=0.05)
+    plot.getAxis("bottom").setTicks([list(enumerate(groups))])
+    plot.setLabel("bottom", PLOTTED[table.name])
+    plot.mark_shares("left", 0, 1)
+    plot.show_series(series)
+    for line in plot.listDataItems() if len(groups) < 2 else []:
+        line.setSymbol("o")
+    key.show_series(series, aside=aside)
+    layout = column(key, plot, view)
+    layout.setStretchFactor(plot, 3)
+    layout.setStretchFactor(view, 2)
+    return holding(layout)
+
+
+class Evaluator(QObject):
+    def __init__(self, window: QWidget, session: Session, ask: Asker) -> None:
+        super().__init__(window)
+        self._window, self._session, self._ask = window, session, ask
+
+    def start(self) -> None:
+        project = self._session.project
+        library, settings = project.inputs.library, project.settings
+
+        def work(monitor: Monitor, _: Publish) -> tuple[Evaluation, list[Table]]:
+            sample = learning_sample(library)
+            found = evaluate(library, [settings.method], RULES, settings, monitor, sample, earlier=project.job)
+            return found, breakdown_tables(found)
+
+        self._session.runner.submit(Request(work, self._show, "Evaluating\N{HORIZONTAL ELLIPSIS}"))
+
+    @Slot(object)
+    def _show(self, found: tuple[Evaluation, list[Table]]) -> None:
+        evaluation, tabs = found[0], named(QTabWidget(), "evaluation_tabs")
+        for title, table in zip(TITLES, found[1], strict=True):
+            tabs.addTab(_page(table, evaluation.settings.rule_in_use), title)
+        tabs.setMinimumSize(780, 480)
+        save = named(QPushButton("Save the tables…", autoDefault=False), "save_evaluation")
+        save.clicked.connect(lambda: self._save(evaluation))
+        parts = [plain_label("\n".join(sentences.findings(evaluation))), tabs, holding(row(save, STRETCH))]
+        show_dialog(self._window, "evaluation", "Evaluation of the library", parts)
+
+    def _save(self, evaluation: Evaluation) -> None:
+        def write(folder: Path) -> None:
+            self._session.write(lambda _: write_evaluation(evaluation, folder), f"Saved in {folder}")
+
+        for folder in self._ask.folder("Save the evaluation in a folder"):
+            self._ask.if_free(folder, partial(write, folder))

@@ -1,0 +1,70 @@
+"""The inspector's page that draws a query's regions along its sequence."""
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from sclassify_gui.analysis import Analysis
+from sclassify_gui.gui.inspector.page import Page
+from sclassify_gui.gui.table_view import TableView
+from sclassify_gui.gui.widgets import column, faint, holding, named
+from sclassify_gui.model.monitor import Monitor
+from sclassify_gui.model.problems import counted
+from sclassify_gui.model.table import Table
+from sclassify_gui.report import tables
+from sclassify_gui.report.series import BLUE, GREEN, GREY, ORANGE, PURPLE, VERMILION
+
+COLOURS = (BLUE, ORANGE, GREEN, PURPLE, VERMILION)
+MARGIN = 6
+
+
+class Track(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        named(self, "track").setFixedHeight(3 * self.fontMetrics().height())
+        self._length, self._regions = 1, list[tuple[int, int, str]]()
+
+    def show_regions(self, length: int, table: Table) -> None:
+        self._length, self._regions = (
+            max(length, 1),
+            list(zip(table["start"], table["end"], table["family"], strict=True)),
+        )
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        line, families = self.fontMetrics().height(), list(dict.fromkeys(region[2] for region in self._regions))
+        bar = QRectF(MARGIN, 2, self.width() - 2 * MARGIN, 1.6 * line)
+        with QPainter(self) as painter:
+            painter.fillRect(QRectF(bar.left(), bar.center().y() - 1, bar.width(), 2), QColor(GREY))
+            for start, end, family in self._regions:
+                left, right = bar.left() + bar.width() * np.array([start - 1, end]) / self._length
+                box, colour = (
+                    QRectF(left, bar.top(), max(right - left - 1, 1), bar.height()),
+                    COLOURS[families.index(family) % len(COLOURS)],
+                )
+                painter.fillRect(box, self.palette().base())
+                painter.fillRect(box, faint(colour, 110))
+                name = self.fontMetrics().elidedText(family, Qt.TextElideMode.ElideRight, int(box.width()) - 4)
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, name)
+            scale = bar.translated(0, bar.height())
+            painter.drawText(scale, Qt.AlignmentFlag.AlignLeft, "1")
+            painter.drawText(scale, Qt.AlignmentFlag.AlignRight, f"{self._length:,}")
+
+
+class RegionsPage(Page):
+    title, tip = "Regions", "The parts of the query that are in known families."
+
+    def __init__(self) -> None:
+        self._track, self.view = Track(), TableView("query_regions")
+        super().__init__(holding(column(self._track, self.view)))
+
+    def work_out(self, analysis: Analysis, subject: int, monitor: Monitor) -> tuple[int, Table]:
+        return subject, tables.regions(analysis, subject)
+
+    def show_found(self, analysis: Analysis, found: tuple[int, Table]) -> str:
+        (query, table), queries = found, analysis.job.queries
+        self._track.show_regions(int(queries.lengths[query]), table)
+        self.view.show_table(Table(table.name, table.columns[1:]), refit=True)
+        hint = " Only the calibrated rule looks for domains." if analysis.rule == "average" else ""
+        return f"{queries.names[query]} has {counted(len(table), 'region')} in known families.{hint}"

@@ -1,0 +1,144 @@
+"""A library under test: its curves, the calibrated rule learnt from it, and the full evaluation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sclassify_gui.classify.calibrated import LEAST_MERGE_CONFIDENCE
+from sclassify_gui.deciders import CAUTIOUS_CUTOFF
+from sclassify_gui.evaluate import confidence, cutoff
+from sclassify_gui.evaluate.breakdown import Breakdown, break_down, family_identities
+from sclassify_gui.evaluate.curves import draw_curves, published_placer
+from sclassify_gui.evaluate.cutoff import Choice
+from sclassify_gui.evaluate.examiner import Examiner
+from sclassify_gui.evaluate.examples import Examples
+from sclassify_gui.evaluate.redundancy import near_copy_share, without_close_relatives
+from sclassify_gui.evaluate.sample import tested_proteins
+from sclassify_gui.evaluate.splits import Split, Splitter
+from sclassify_gui.evidence import Imported, Searched
+from sclassify_gui.model.choices import Method, Rule
+from sclassify_gui.model.curves import Curves, Tradeoff
+from sclassify_gui.model.hits import LOOSEST_CUTOFF, Hits
+from sclassify_gui.model.lessons import Calibration
+from sclassify_gui.model.monitor import Monitor
+from sclassify_gui.model.problems import Problem
+from sclassify_gui.model.proteins import Library, Source
+from sclassify_gui.model.settings import Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    library: Library
+    settings: Settings
+    curves: dict[tuple[Method, Rule], Curves]
+    tradeoffs: dict[tuple[Method, Rule], Tradeoff]
+    choices: dict[tuple[Method, Rule], Choice]  # as given, or as auto would take them for a batch that is half novel
+    breakdowns: list[Breakdown]  # at those choices
+    identities: np.ndarray  # per family
+    tested: np.ndarray
+    problems: tuple[Problem, ...]
+    sources: tuple[Source, ...]  # of imported hits
+
+
+class Study:
+    """Nothing is searched until it is needed, and nothing twice."""
+
+    def __init__(
+        self, library: Library, source: Searched | Imported, settings: Settings, sample: int, monitor: Monitor
+    ) -> None:
+        self._library, self._source, self._settings, self._monitor = library, source, settings, monitor
+        self._sample, self._found, self._drawn = sample, dict[bool, tuple[Hits, Hits]](), dict[Method, Curves]()
+
+    @cached_property
+    def _tested(self) -> np.ndarray:
+        return tested_proteins(self._library, self._sample, self._settings.seed)
+
+    def _hits(self, method: Method) -> tuple[Hits, Hits]:
+        """All, and those that the settings leave in view."""
+        one_way, limit = method == "single" and isinstance(self._source, Imported), self._settings.max_identity
+        if one_way not in self._found:
+            hits = self._source.for_library(self._tested, method)
+            shown = hits if limit is None else without_close_relatives(self._library, hits, limit, self._monitor)
+            self._found[one_way] = hits, shown
+        return self._found[one_way]
+
+    def _splitter(self, method: Method) -> Splitter:
+        return Splitter(self._library, self._hits(method)[1], self._tested, self._settings.seed)
+
+    def _described(self, curves: Curves) -> Curves:
+        redundancy = near_copy_share(self._library, self._hits(curves.method)[0], self._tested, self._monitor)
+        return curves.but(max_identity=self._settings.max_identity, redundancy=redundancy)
+
+    def published_curves(self, method: Method) -> Curves:
+        if method not in self._drawn:
+            splitter = self._splitter(method)
+            curves = draw_curves(
+                splitter, method, "average", lambda _, split: published_placer(splitter, split, method), self._monitor
+            )
+            self._drawn[method] = self._described(curves)
+        return self._drawn[method]
+
+    @cached_property
+    def examiner(self) -> Examiner:
+        assert isinstance(self._source, Searched)
+        examples = Examples(self._splitter("set"), self._hits("set")[0], self._source.search, self._monitor)
+        return Examiner(examples, self._monitor)
+
+    def _choice(self, method: Method, rule: Rule) -> Choice:
+        library, (given, least, tolerated, _) = self._library, self._settings.limits
+        if rule == "average":
+            return Choice(given, "") if given else cutoff.from_curves(library, self.published_curves(method), tolerated)
+        merging, reason = max(least or 0, LEAST_MERGE_CONFIDENCE), ""
+        if least is None:
+            least, reason = confidence.suggested_confidence(
+                library, self.examiner.trials(method), confidence.EVEN, tolerated
+            )
+        return Choice(
+            given or (LOOSEST_CUTOFF if cutoff.can_tell(library) else CAUTIOUS_CUTOFF), reason, least, merging
+        )
+
+    def calibration(self, method: Method) -> Calibration:
+        found = self.examiner.calibration(method, self._choice(method, "calibrated"))
+        return found._replace(curves=self._described(found.curves))
+
+    def _breakdown(self, methods: list[Method], rule: Rule) -> Breakdown:
+        choices: dict[Method, Choice] = {}
+
+        def place(split: Split, method: Method) -> np.ndarray:
+            choice = choices[method] = choices.get(method) or self._choice(method, rule)
+            if rule == "average":
+                return published_placer(self._splitter(method), split, method)(choice.cutoff)
+            return self.examiner.marked(split, method).placer(choice)(choice.cutoff)
+
+        return break_down(self._splitter(methods[0]), rule, methods, place, self._monitor)
+
+    def evaluation(self, methods: Sequence[Method], rules: Sequence[Rule], in_full: bool) -> Evaluation:
+        curves, tradeoffs, choices, methods = {}, {}, {}, list(dict.fromkeys(methods))
+        for key in ((method, rule) for method in methods for rule in rules):
+            choices[key] = self._choice(*key)
+            if key[1] == "average":
+                curves[key] = self.published_curves(key[0])
+                tradeoffs[key] = curves[key].tradeoff()
+            else:
+                _, trials, curves[key] = self.calibration(key[0])
+                tradeoffs[key] = confidence.tradeoff(trials, confidence.EVEN, choices[key].cutoff)
+        library, source = self._library, self._source
+        breakdowns = [self._breakdown(methods, rule) for rule in dict.fromkeys(rules) if in_full]
+        identities = family_identities(
+            library, np.unique(library.family_of[self._tested])[: None if in_full else 0], self._monitor
+        )
+        problems = (*library.proteins.problems, *dict.fromkeys(source.problems))
+        return Evaluation(
+            library,
+            self._settings,
+            curves,
+            tradeoffs,
+            choices,
+            breakdowns,
+            identities,
+            self._tested,
+            problems,
+            source.sources,
+        )
