@@ -17,10 +17,9 @@ from sclassify_gui.classify.rules import Batch
 from sclassify_gui.deciders import Calibrated, Published, weights_of
 from sclassify_gui.evaluate.confidence import EVEN, tradeoff
 from sclassify_gui.evaluate.cutoff import Choice, Doubt, can_tell
-from sclassify_gui.evaluate.sample import FULL_SAMPLE, QUICK_SAMPLE, learning_sample
+from sclassify_gui.evaluate.sample import FULL_SAMPLE
 from sclassify_gui.evidence import Evidence, Imported, Searched
 from sclassify_gui.formats.cache import Cache
-from sclassify_gui.formats.lessons import load_calibration, load_curves, store_calibration, store_curves
 from sclassify_gui.model.choices import Method, Rule
 from sclassify_gui.model.classification import Classification
 from sclassify_gui.model.curves import Curves, Tradeoff
@@ -34,6 +33,9 @@ from sclassify_gui.model.proteins import Library, Proteins, Source
 from sclassify_gui.model.settings import Given, Limits, Settings
 from sclassify_gui.search.known import Earlier, SelfSearch
 from sclassify_gui.study import Evaluation, Study
+from sclassify_gui.teacher import Teacher
+
+NETWORK_CUTOFF = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +109,12 @@ class Analysis:
     @property
     def cutoff(self) -> float:
         return self.choice.cutoff
+
+    @property
+    def network_cutoff(self) -> float:
+        """The calibrated rule's auto cutoff lets every chance pair through, which would bury a network."""
+        loose = self.rule == "calibrated" and self.limits.cutoff is None
+        return min(self.cutoff, NETWORK_CUTOFF) if loose else self.cutoff
 
     @property
     def min_confidence(self) -> float | None:
@@ -206,38 +214,22 @@ def analyse(
     """Pairs that `earlier` searched are not searched again. `on_provisional` hears of the job ahead of its lessons."""
     if not len(queries):
         raise InputError("There are no queries to classify.")
-    method, few = settings.method, settings.method == "single" and not _wanted_lessons(library, settings, curves, False)
+    few = settings.method == "single" and not _wanted_lessons(library, settings, curves, False)
     source = _source(library, queries, settings, few, earlier, monitor)
-    evidence = source.for_queries(method)
+    wanted = _wanted_lessons(library, settings, curves, source.has_library_pairs())
+    store = Cache(library, cached and bool(wanted) and not settings.hits)
+    evidence = source.for_queries(settings.method)
     if isinstance(source, Searched) and settings.rule == "calibrated":
-        evidence = source.with_matches(evidence, settings.seed)
-    job, wanted = (
-        prepare(library, queries, settings, evidence),
-        _wanted_lessons(library, settings, curves, source.has_library_pairs()),
-    )
-
-    store, about = (
-        Cache(library, cached and bool(wanted) and not settings.hits),
-        (method, settings.seed, settings.max_identity),
-    )
-    published = store.find(("average", about), load_curves) if "average" in wanted else None
-    calibration = store.find(("calibrated", about), load_calibration) if "calibrated" in wanted else None
+        evidence = source.with_matches(evidence, settings.seed, store)
+    job, teacher = prepare(library, queries, settings, evidence), Teacher(library, source, settings, store, monitor)
     self_search = earlier.self_search if earlier and earlier.library is library and not settings.hits else None
-    missing = wanted - {found.rule for found in (published, calibration and calibration.curves) if found}
-    if missing and on_provisional:
-        on_provisional(job.taught(Lessons(published, calibration), self_search))
-    for rule in sorted(missing, reverse=True):  # the calibrated rule's sample includes the other's
-        sample = learning_sample(library) if rule == "calibrated" else QUICK_SAMPLE
-        study = Study(library, source, replace(settings, limits=Limits()), sample, monitor)
-        if rule == "calibrated":
-            store.keep((rule, about), store_calibration(calibration := study.calibration(method)))
-        else:
-            store.keep((rule, about), store_curves(published := study.published_curves(method)))
-        self_search = source.self_search or self_search
-    job = replace(
-        job, problems=tuple(dict.fromkeys((*job.problems, *source.problems))) if settings.hits else job.problems
-    )
-    return job.taught(Lessons(published, calibration), self_search)
+
+    lessons = teacher.recall(wanted)
+    if on_provisional and wanted - lessons.rules:
+        on_provisional(job.taught(lessons, self_search))
+    lessons = teacher.complete(lessons, wanted)
+    job = replace(job, problems=tuple(dict.fromkeys((*job.problems, *source.problems)))) if source.problems else job
+    return job.taught(lessons, source.self_search or self_search)
 
 
 def evaluate(

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from sclassify_gui.formats.cache import Cache
 from sclassify_gui.formats.hit_table import read_hit_table
 from sclassify_gui.formats.text import source_of
 from sclassify_gui.model.choices import Method
 from sclassify_gui.model.hits import LOOSEST_CUTOFF, Hits, Pairs
-from sclassify_gui.model.matches import Links, Matches, Stretches
+from sclassify_gui.model.matches import Links, Matches, Stretches, Traits
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import InputError, Problem, counted
 from sclassify_gui.model.proteins import Library, Proteins, Source
@@ -20,6 +21,7 @@ from sclassify_gui.search.exact import ExactSearch
 from sclassify_gui.search.gather import both_ways, gather
 from sclassify_gui.search.known import Earlier, KnownPairs, SelfSearch
 from sclassify_gui.search.matching import Matcher
+from sclassify_gui.search.profiles import Profiles, build_profiles
 from sclassify_gui.search.tiles import Tile
 
 Block = tuple[np.ndarray, np.ndarray, int]  # two sets of proteins, or one twice, and the search space
@@ -102,13 +104,20 @@ class Searched:
         hits = gather(self._pairs("Searching", blocks, loosest), first, len(queries))
         return Evidence(self._library, hits, method != "single", 2 * self.search.chance.lengths[first:] < lengths)
 
-    def with_matches(self, evidence: Evidence, seed: int) -> Evidence:
+    def _profiles(self, store: Cache) -> Profiles:
+        found = store.find("profiles", lambda record: Profiles(**record | {"traits": Traits(**record["traits"])}))
+        if found is None:
+            found = build_profiles(self.search.aligner, self._library.members, self._monitor)
+            store.keep("profiles", found._asdict() | {"traits": found.traits._asdict()})
+        return found
+
+    def with_matches(self, evidence: Evidence, seed: int, store: Cache) -> Evidence:
         first, hits, lengths = len(self._library), evidence.hits, self._queries.lengths
         matches, usable = self._of_the_same and self._of_the_same.matches, np.flatnonzero(lengths)
         if not first:
             matches = Matches.none(Stretches(usable, np.zeros_like(usable), lengths[usable]))
         elif not matches:
-            matcher = Matcher(self.search, self._library, self._monitor)
+            matcher = Matcher(self.search, self._library, self._profiles(store), self._monitor)
             matches = matcher.match("Matching families", first, usable, hits)
         links = evidence.links or links_among(
             self.search.aligner, first, hits, self._queries.content_order(seed), self._monitor

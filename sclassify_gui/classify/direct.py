@@ -8,6 +8,7 @@ from sclassify_gui.model.matches import NO_HIT, Matches, Traits, Verdicts, suppo
 
 CLEAR = 3.0  # around this strength the question turns from "related at all?" to "this family, or a sister?"
 FRAGMENT = 0.7  # of the family's usual length
+FRAGMENT_HIT, FRAGMENT_COVERAGE = 5.0, 0.75
 ROWS_AT_ONCE = 4_096
 
 
@@ -33,18 +34,25 @@ def _fragments(matches: Matches) -> np.ndarray:
 
 def _evidence(matches: Matches, present: np.ndarray) -> dict[str, np.ndarray]:
     found, family, length = matches.measures, _family_traits(matches), matches.stretches.lengths[:, None]
-    size, aligned, columns = np.maximum(found["size"], 1), found["aligned"], found["before"] + found["after"]
+    size, aligned, coverage = np.maximum(found["size"], 1), found["aligned"], (found["end"] - found["start"]) / length
+    # A library has few fragments to learn from. One that matches clearly is not blamed for the part that it lacks.
+    broken = _fragments(matches) & (support(found) >= FRAGMENT_HIT) & (coverage >= FRAGMENT_COVERAGE)
+    full_length = np.where(broken, np.exp(family.log_length), length)
+    before, after = (
+        np.where(broken, np.minimum(found[side], reach), found[side])
+        for side, reach in (("before", found["start"]), ("after", length - found["end"]))
+    )
     best = np.where(present, found["best"], NO_HIT)
     strongest = np.where(present, np.maximum(support(found), NO_HIT), NO_HIT)
     rival, rival_pair, standing = _best_other(strongest), _best_other(best), gentle(np.maximum(strongest, 0))
     member_length, likeness = np.maximum(found["member_length"], 1), np.sqrt(np.maximum(found["likeness"], 0))
     spread = np.sqrt(family.log_length_spread**2 + 0.01 + 0.03 / size)
-    longer = (np.log(length) - family.log_length) / spread
+    longer = (np.log(full_length) - family.log_length) / spread
     excess = np.log1p(np.maximum(found["bits"] * np.log(2) - 3.5 - np.log(length * member_length), 0) / 5)
     fit, member_fit = (
         np.clip(found[name], -20, 50) - np.log(matches.known_families) + 5 for name in ("fit", "member_fit")
     )
-    ends = (found["start"] - found["before"], length - found["end"] - found["after"])
+    ends = (found["start"] - before, length - found["end"] - after)
     return {
         "best_pair": gentle(best) - 1,
         "weak_pair": np.minimum(best, 3) - 1,
@@ -60,19 +68,19 @@ def _evidence(matches: Matches, present: np.ndarray) -> dict[str, np.ndarray]:
         "fit": gentle(fit / 3),
         "decoy": gentle(np.maximum(found["decoy"] + 2, 0)),
         "bias": gentle(found["bias"] / 3),
-        "profile_score": np.sqrt(found["score"]) - 0.4,
+        "profile_score": np.sqrt(np.minimum(found["score"] * full_length / length, 1)) - 0.4,
         "rival": gentle(rival),
         "weak_rival": np.minimum(rival, 4),
         "margin": gentle(strongest - rival) - 1,
         "rival_pair": gentle(rival_pair),
         "pair_margin": gentle(best - rival_pair) - 1,
         "crowd": standing.sum(axis=1, keepdims=True) - standing,
-        "length": np.log(length) - 5,
-        "length_ratio": np.minimum(abs(np.log(length / member_length)), 1),
+        "length": np.log(full_length) - 5,
+        "length_ratio": np.minimum(abs(np.log(full_length / member_length)), 1),
         "unusual_length": gentle(np.minimum(abs(longer), 6)),
         "too_long": gentle(np.clip(longer, 0, 6)),
-        "coverage": (found["end"] - found["start"]) / length - 0.7,
-        "profile_coverage": aligned / np.maximum(aligned + columns, 1) - 0.7,
+        "coverage": coverage - 0.7,
+        "profile_coverage": aligned / np.maximum(aligned + before + after, 1) - 0.7,
         "ragged_ends": sum(np.log(5 + np.minimum(abs(end), 100)) for end in ends) - 5,
         "gaps": 10 * found["gaps"] / (aligned + 20),
         "gap_length": found["gap_length"] / (aligned + 20),

@@ -18,6 +18,7 @@ from sclassify_gui.search.bridges import links_among
 from sclassify_gui.search.exact import ExactSearch
 from sclassify_gui.search.matching import Matcher, Sight
 from sclassify_gui.search.measuring import Own
+from sclassify_gui.search.profiles import build_profiles
 
 SMALL_FAMILY = 12  # a larger one's profile hardly notices a fold, so it is rebuilt only for its own members
 
@@ -79,7 +80,8 @@ class Examples:
                 members = library.members[library.family_of[protein]]
                 members = members[(folds[members] != folds[protein]) & ~np.isin(members, close)]
                 own.profiles[protein], own.sizes[protein] = stand_in(members), len(members)
-        matcher = Matcher(self._search, library, self._monitor, stand_ins)
+        profiles = build_profiles(self._search.aligner, [*library.members, *stand_ins], self._monitor)
+        matcher = Matcher(self._search, library, profiles, self._monitor)
         views = [
             matcher.whole_library._replace(profile_of=profile_of[fold], sizes=sizes[fold]) for fold in range(FOLDS)
         ]

@@ -53,7 +53,7 @@ def network_of(analysis: Analysis, family: int, monitor: Monitor) -> Network:
     proteins = gathered(analysis, members)
     search, space = ExactSearch([proteins], monitor), len(analysis.job.library) + len(analysis.job.batch.graph.rows)
     found = Pairs.join(search.run("", [(tile, space) for tile in search.among(np.arange(len(members)))]))
-    found = found.where(found.strengths > threshold_for(analysis.cutoff))
+    found = found.where(found.strengths > threshold_for(analysis.network_cutoff))
     strengths = np.zeros((len(members), len(members)), np.float32)
     strengths[found.rows, found.targets] = strengths[found.targets, found.rows] = found.strengths + 2
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sclassify_gui.model.choices import Rule
 from sclassify_gui.model.curves import Curves
 
 
@@ -37,3 +38,7 @@ class Calibration(NamedTuple):
 class Lessons(NamedTuple):
     published: Curves | None = None
     calibration: Calibration | None = None
+
+    @property
+    def rules(self) -> set[Rule]:
+        return {curves.rule for curves in (self.published, self.calibration and self.calibration.curves) if curves}

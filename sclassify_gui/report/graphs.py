@@ -44,7 +44,7 @@ def write_graphml(analysis: Analysis, queries: np.ndarray, file: TextIO) -> None
     job, result, first = analysis.job, analysis.result, len(analysis.job.library)
     pairs = job.evidence.hits.pairs(first).where(job.evidence.hits.of_rows(queries))
     wanted = (pairs.targets < first) | (np.isin(pairs.targets, queries + first) & (pairs.targets < pairs.rows))
-    pairs = pairs.where(wanted & (pairs.strengths > threshold_for(analysis.cutoff)))
+    pairs = pairs.where(wanted & (pairs.strengths > threshold_for(analysis.network_cutoff)))
     nodes = np.union1d(queries + first, pairs.targets)
     of_library = np.full(first, "", object)
     columns = {

@@ -13,6 +13,7 @@ from sclassify_gui.search.lanes import (
     float_add,
     float_minimum,
     float_multiply,
+    lane_sum,
     load,
     shifted,
     splat,
@@ -40,15 +41,25 @@ def _end_weight(left_out: int) -> float:
 def odds_of(scores: np.ndarray) -> np.ndarray:
     """int8 (positions, alphabet) scores as `forward` reads them. The last two rows weigh starts and stops."""
     length, alphabet = scores.shape
-    odds, total = np.zeros((alphabet + 2, -(-length // LANES) * LANES), np.float32), 0.0
+    odds = np.zeros((alphabet + 2, -(-length // LANES) * LANES), np.float32)
+    for letter in range(alphabet):
+        row = odds[letter]
+        for column in range(length):
+            row[column] = _ODDS_OF_BYTE[np.uint8(scores[column, letter])]
     for column in range(length):
-        total += _end_weight(column)
-        for letter in range(alphabet):
-            odds[letter, column] = _ODDS_OF_BYTE[np.uint8(scores[column, letter])]
+        odds[alphabet + 1, length - 1 - column] = _end_weight(column)
+    total = row_sum(odds, alphabet + 1)
     for column in range(length):
-        odds[alphabet, column] = _end_weight(column) / total
-        odds[alphabet + 1, column] = _end_weight(length - 1 - column)
+        odds[alphabet, column] = odds[alphabet + 1, length - 1 - column] / total
     return odds
+
+
+@helper
+def row_sum(odds: np.ndarray, row: int) -> float:
+    total = splat(odds, _WIDTH, 0)
+    for at in range(row * odds.shape[1], (row + 1) * odds.shape[1], LANES):
+        total = float_add(total, load(odds, _WIDTH, at))
+    return lane_sum(total)
 
 
 @helper
@@ -87,11 +98,7 @@ def forward(odds: np.ndarray, letters: np.ndarray, backwards: bool | np.bool_) -
             store(inserted, at, float_add(opened, float_multiply(insertion, by_1)))
             before, deleted_before = above, deleted
         total = float_add(total, float_multiply(stopping, splat(small, _WIDTH, _end_weight(last - i))))
-    store(small, 0, total)
-    likelihood = 1e-30
-    for lane in range(LANES):
-        likelihood += small[lane]
-    return math.log(likelihood / all_starts)
+    return math.log((lane_sum(total) + 1e-30) / all_starts)
 
 
 @kernel

@@ -176,6 +176,21 @@ def last_lane(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def lane_sum(_: Any, vector: Any) -> Any:
+    """Of floats, by halves."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        total = args[0]
+        for power in range(vector.count.bit_length() - 1):
+            total = builder.fadd(
+                total, _shuffled(builder, total, total, [lane ^ 2**power for lane in range(vector.count)])
+            )
+        return builder.extract_element(total, _INDEX(0))
+
+    return vector.item(vector), emit
+
+
+@intrinsic
 def running_maximum(_: Any, vector: Any) -> Any:
     """Lane i is the greatest of lanes 0 to i."""
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,8 @@ from sclassify_gui.search.exact import ExactSearch
 from sclassify_gui.search.gather import gather
 from sclassify_gui.search.lanes import native_width
 from sclassify_gui.search.measuring import TAIL_SLOPE, Families, Own, measure
-from sclassify_gui.search.profiles import build_profiles
-from sclassify_gui.search.regions import regions_of
+from sclassify_gui.search.profiles import Profiles
+from sclassify_gui.search.regions import FURTHER_HIT, regions_of
 from sclassify_gui.search.smith_waterman import local_scores
 
 CONVINCING_HIT = 10.0  # a family that only its profile can find is no rival to a hit this strong
@@ -33,21 +34,25 @@ class Sight(NamedTuple):
 
 
 class Matcher:
-    """The library's proteins come first in `search`. `stand_ins` list the members of further profiles."""
+    """The library's proteins come first in `search`, and its families' profiles first in `profiles`."""
 
-    def __init__(
-        self, search: ExactSearch, library: Library, monitor: Monitor, stand_ins: Sequence[np.ndarray] = ()
-    ) -> None:
-        self._search, self._library, self._monitor = search, library, monitor
-        self.profiles = build_profiles(search.aligner, [*library.members, *stand_ins], monitor)
+    def __init__(self, search: ExactSearch, library: Library, profiles: Profiles, monitor: Monitor) -> None:
+        self._search, self._library, self.profiles, self._monitor = search, library, profiles, monitor
         self.whole_library = Families(self.profiles, np.arange(len(library.families)), library.sizes, library.family_of)
         self._by_length = np.argsort(np.diff(self.profiles.starts)[: len(library.families)], kind="stable")
 
     def _measure(
-        self, stage: str, search: ExactSearch, sequences: np.ndarray, hits: Hits, sight: Sight, proteins: np.ndarray
+        self,
+        stage: str,
+        search: ExactSearch,
+        sequences: np.ndarray,
+        hits: Hits,
+        sight: Sight,
+        proteins: np.ndarray,
+        most: int,
     ) -> np.ndarray:
         """`hits` has a row for each sequence, which is part of that protein."""
-        aligner, width, measures = search.aligner, native_width(), np.zeros((len(sequences), CANDIDATES), MEASURES)
+        aligner, width, measures = search.aligner, native_width(), np.zeros((len(sequences), most), MEASURES)
         scanner = aligner._replace(profiles=self.profiles.scores, profile_starts=self.profiles.starts)
         unsure, lengths = hits.strongest(np.ones(len(hits), bool)) < CONVINCING_HIT, np.diff(aligner.starts)[sequences]
         kinds = 2 * sight.view_of[proteins] + unsure
@@ -67,7 +72,7 @@ class Matcher:
             self._monitor.report(stage, done / len(work))
         return measures
 
-    def _measure_pieces(self, pieces: Stretches, first: int, hits: Hits, sight: Sight) -> np.ndarray:
+    def _measure_pieces(self, pieces: Stretches, first: int, hits: Hits, sight: Sight, most: int) -> np.ndarray:
         """Each is aligned afresh with the members that its protein hit, and pays for having been picked from it."""
         starts, size = self._search.aligner.starts, len(self._library)
         search = self._search.with_pieces(starts[first + pieces.proteins] + pieces.starts, pieces.lengths)
@@ -77,7 +82,7 @@ class Matcher:
             for sequence, protein in zip(sequences.tolist(), pieces.proteins.tolist(), strict=True)
         ]
         theirs = gather(search.run("", work), len(starts) - 1, len(sequences))
-        measures = self._measure("Finding regions", search, sequences, theirs, sight, pieces.proteins)
+        measures = self._measure("Finding regions", search, sequences, theirs, sight, pieces.proteins, most)
         whole = lengths[first + pieces.proteins]
         choices = np.log1p((whole - pieces.lengths) / END_SLACK)[:, None]
         weaker = np.log10(whole / pieces.lengths)[:, None]
@@ -87,6 +92,14 @@ class Matcher:
             measures[name] -= rate * choices
         return measures
 
+    def _best_of_each_family(self, hits: Hits) -> Hits:
+        """With clear hits alone, since the profiles find the rest."""
+        hits = hits.where(hits.strengths > FURTHER_HIT)
+        groups = hits.rows.astype(np.int64) * len(self._library.families) + self._library.family_of[hits.targets]
+        order, best = np.lexsort((hits.targets, -hits.strengths, groups)), np.zeros(len(hits), bool)
+        best[order[np.diff(groups[order], prepend=-1) > 0]] = True
+        return hits.where(best)
+
     def match(self, stage: str, first: int, proteins: np.ndarray, hits: Hits, sight: Sight | None = None) -> Matches:
         """`proteins` are rows of `hits`, in order, and row r is sequence `first` + r of the search."""
         if sight is None:
@@ -94,15 +107,20 @@ class Matcher:
             sight = Sight([self.whole_library], np.zeros_like(nothing), Own(nothing, nothing, nothing))
         hits, lengths = hits.where(hits.targets < len(self._library)), np.diff(self._search.aligner.starts)
         wholes = Stretches(proteins, np.zeros_like(proteins), lengths[first + proteins])
-        measures = self._measure(stage, self._search, first + proteins, hits.take(proteins), sight, proteins)
+        measures = self._measure(
+            stage, self._search, first + proteins, hits.take(proteins), sight, proteins, CANDIDATES
+        )
 
-        def of_pieces(pieces: Stretches) -> np.ndarray:
-            return self._measure_pieces(pieces, first, hits, sight)
+        leading = cache(lambda: self._best_of_each_family(hits))
 
-        regions = regions_of(wholes, measures[:, 0], self.profiles.traits, of_pieces)
+        def best_match(pieces: Stretches) -> np.ndarray:
+            return self._measure_pieces(pieces, first, leading(), sight, 1)[:, 0]
+
+        regions = regions_of(wholes, measures[:, 0], self.profiles.traits, best_match)
         if len(regions.proteins):
             intact = ~np.isin(proteins, regions.proteins)
+            of_regions = self._measure_pieces(regions, first, hits, sight, CANDIDATES)
             wholes = Stretches.join([wholes.where(intact), regions])
             order = np.lexsort((wholes.starts, wholes.proteins))
-            wholes, measures = wholes.where(order), np.concatenate([measures[intact], of_pieces(regions)])[order]
+            wholes, measures = wholes.where(order), np.concatenate([measures[intact], of_regions])[order]
         return Matches(wholes, measures, self.profiles.traits, len(self._library.families))

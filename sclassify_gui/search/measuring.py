@@ -7,9 +7,9 @@ import numpy as np
 
 from sclassify_gui.jit import helper, kernel
 from sclassify_gui.model.classification import NO_FAMILY
-from sclassify_gui.model.matches import CANDIDATES, NO_HIT
-from sclassify_gui.search.chance import SLOPE, bit_score, discounted
-from sclassify_gui.search.forward import CEILING, forward, odds_of
+from sclassify_gui.model.matches import NO_HIT
+from sclassify_gui.search.chance import SLOPE, K, bit_score, discounted
+from sclassify_gui.search.forward import CEILING, forward, odds_of, row_sum
 from sclassify_gui.search.lanes import Width
 from sclassify_gui.search.profiles import COMPOSITION_PSEUDOCOUNT, LONGEST_PROFILE, Profiles, rows_of_matrix
 from sclassify_gui.search.scoring import BACKGROUND, GAP_EXTEND, GAP_OPEN, MATRIX, UNKNOWN
@@ -18,6 +18,9 @@ from sclassify_gui.search.trace import GAP, Gaps, laid_out, trace
 
 BY_PAIRS, BY_PROFILE = 6, 16  # families shortlisted either way
 LENGTH_WEIGHT = 3.0  # nats, per unit of log length between the sequence and the family
+# A family is dropped at each stage unless chance would seldom do as well; these are -ln P.
+LEAST_SCANNED, LEAST_FITTED = 3.0, 5.0
+LEAST_PAIR = 0.0  # the strength of a pair that keeps a family whatever its profile says
 CONSERVED_SCORE = 9
 CLEAR_HIT = 4.0
 WINDOW = 4 * LONGEST_PROFILE  # a longer sequence is traced in overlapping windows, to bound memory
@@ -94,6 +97,7 @@ def _shortlist(families: Families, stretch: Stretch, best_pairs: np.ndarray) -> 
         family = families.family_of[target]
         best_pairs[family] = max(best_pairs[family], stretch.strengths[hit])
     log_length, log_lengths = math.log(len(stretch.letters)), families.profiles.traits.log_length
+    by_chance = log_length + math.log(K)
     for family in range(len(families.sizes)):
         profile = families.profile_of[family]
         if profile != NO_FAMILY:
@@ -102,7 +106,7 @@ def _shortlist(families: Families, stretch: Stretch, best_pairs: np.ndarray) -> 
             if len(stretch.scanned):
                 unlike = LENGTH_WEIGHT * abs(log_length - log_lengths[profile])
                 key = SLOPE * stretch.scanned[family] - log_lengths[profile] - unlike
-                if key > keys[-1]:
+                if key > keys[-1] and key + unlike > by_chance + LEAST_SCANNED:
                     _keep(listed[BY_PAIRS:], keys[BY_PAIRS:], family, key)
     return listed
 
@@ -110,12 +114,9 @@ def _shortlist(families: Families, stretch: Stretch, best_pairs: np.ndarray) -> 
 @helper
 def _bias(odds: np.ndarray, columns: int, counts: np.ndarray, length: int) -> float:
     """How much of a fit the two compositions alone might explain."""
-    total = 0.0
-    for letter in range(len(counts)):
-        row = np.float32(0)
-        for column in range(columns):
-            row += odds[letter, column]
-        total += counts[letter] * (row if letter != UNKNOWN else columns)
+    total = counts[UNKNOWN] * columns
+    for letter in range(UNKNOWN):
+        total += counts[letter] * row_sum(odds, letter)
     return min(length, columns) * math.log(total / length / columns)
 
 
@@ -207,7 +208,7 @@ def _measure(aligner: Aligner, width: Width, families: Families, stretch: Stretc
         counts[letter] += 1
     listed = _shortlist(families, stretch, best_pairs)
     fits, biases = np.empty(len(listed)), np.empty(len(listed))
-    chosen, keys = np.full(CANDIDATES, NO_FAMILY), np.full(CANDIDATES, -np.inf)
+    chosen, keys = np.full(len(measures), NO_FAMILY), np.full(len(measures), -np.inf)
     for at, family in enumerate(listed):
         if family != NO_FAMILY and _first_place(listed, family) == at:
             scores = _scores_of(profiles, families.profile_of[family])
@@ -216,8 +217,10 @@ def _measure(aligner: Aligner, width: Width, families: Families, stretch: Stretc
                 forward(odds, letters, np.bool_(False)),
                 _bias(odds, len(scores), counts, len(letters)),
             )
-            key = _surprise(fits[at], biases[at]) / math.log(10) - math.log10(len(families.sizes))
-            _keep(chosen, keys, family, max(key, best_pairs[family]) if best_pairs[family] > NO_HIT else key)
+            surprise = _surprise(fits[at], biases[at])
+            key = surprise / math.log(10) - math.log10(len(families.sizes))
+            if surprise > LEAST_FITTED or best_pairs[family] > LEAST_PAIR:
+                _keep(chosen, keys, family, max(key, best_pairs[family]) if best_pairs[family] > NO_HIT else key)
 
     for rank, family in enumerate(chosen):
         found = measures[rank]

@@ -39,7 +39,7 @@ def _peeled(
             found = Stretches.join(cores)
             order = np.lexsort((found.starts, found.proteins))
             return found.where(order), np.concatenate(measures)[order]
-        best = measure(pieces)[:, 0]
+        best = measure(pieces)
         matched = (support(best) >= FURTHER_HIT) & (best["aligned"] > 0)
         pieces, best = pieces.where(matched), best[matched]
 

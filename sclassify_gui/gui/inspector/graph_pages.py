@@ -137,5 +137,6 @@ class NetworkPage(Page):
         )
         return (
             f"{sampling_note(len(queries), found.family_size)}Discs are queries, squares library members. "
-            f"Of {counted(found.pairs, 'pair')} below the cutoff, each member's best {EDGES_DRAWN_PER_NODE} are drawn."
+            f"Of {counted(found.pairs, 'pair')} with E < {analysis.network_cutoff:g}, "
+            f"each member's best {EDGES_DRAWN_PER_NODE} are drawn."
         )

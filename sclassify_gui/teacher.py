@@ -1,0 +1,44 @@
+"""A library's lessons for a job: from the cache where it has them, or else from a study."""
+
+from dataclasses import replace
+
+from sclassify_gui.evaluate.sample import QUICK_SAMPLE, learning_sample
+from sclassify_gui.evidence import Imported, Searched
+from sclassify_gui.formats.cache import Cache
+from sclassify_gui.formats.lessons import load_calibration, load_curves, store_calibration, store_curves
+from sclassify_gui.model.choices import Rule
+from sclassify_gui.model.lessons import Lessons
+from sclassify_gui.model.monitor import Monitor
+from sclassify_gui.model.proteins import Library
+from sclassify_gui.model.settings import Limits, Settings
+from sclassify_gui.study import Study
+
+
+class Teacher:
+    def __init__(
+        self, library: Library, source: Searched | Imported, settings: Settings, store: Cache, monitor: Monitor
+    ) -> None:
+        self._library, self._source, self._store, self._monitor = library, source, store, monitor
+        self._settings = replace(settings, limits=Limits())  # lessons serve any limits
+
+    def _about(self, rule: Rule) -> Settings:
+        return replace(self._settings, rule=rule)
+
+    def _study(self, sample: int) -> Study:
+        return Study(self._library, self._source, self._settings, sample, self._monitor)
+
+    def recall(self, wanted: set[Rule]) -> Lessons:
+        return Lessons(
+            self._store.find(self._about("average"), load_curves) if "average" in wanted else None,
+            self._store.find(self._about("calibrated"), load_calibration) if "calibrated" in wanted else None,
+        )
+
+    def complete(self, lessons: Lessons, wanted: set[Rule]) -> Lessons:
+        (published, calibration), missing, method = lessons, wanted - lessons.rules, self._settings.method
+        if "calibrated" in missing:  # first, because its sample includes the other's
+            calibration = self._study(learning_sample(self._library)).calibration(method)
+            self._store.keep(self._about("calibrated"), store_calibration(calibration))
+        if "average" in missing:
+            published = self._study(QUICK_SAMPLE).published_curves(method)
+            self._store.keep(self._about("average"), store_curves(published))
+        return Lessons(published, calibration)
