@@ -19,8 +19,12 @@ MOVED_QUERIES = 5_000
 def side_by_side(name: str, library: Path, queries: Path, method: str) -> None:
     job = (SCLASSIFY, "classify", "--library", library, "--queries", queries, "--method", method, "--threads", THREADS)
     first = timed(*job, "--out", library.parent / "out")
-    again, published = (timed(*job, "--out", library.parent / "out", *how) for how in ((), ("--rule", "average", "--cutoff", 1e-3)))
-    print(f"{name}, {method}: first run {first}; prepared {again}; published {published}; {again.seconds / published.seconds:.2f}x")
+    again, published = (
+        timed(*job, "--out", library.parent / "out", *how) for how in ((), ("--rule", "average", "--cutoff", 1e-3))
+    )
+    print(
+        f"{name}, {method}: first run {first}; prepared {again}; published {published}; {again.seconds / published.seconds:.2f}x"
+    )
 
 
 def moves(data: Path) -> None:
@@ -31,7 +35,11 @@ def moves(data: Path) -> None:
     library = part(pfam, np.setdiff1d(order[MOVED_QUERIES:], np.flatnonzero(pfam.family_of % 2)))
     analysis = api.classify(library, pfam.proteins.take(order[:MOVED_QUERIES]))
     print(f"{len(analysis.job.queries):,} queries with {len(analysis.job.evidence.hits) / MOVED_QUERIES:.0f} hits each")
-    for name, values in (("cutoff", [1, 1e-3, 1e-10]), ("min_confidence", [0.2, 0.6, 0.99]), ("tolerated", [0.01, 0.1])):
+    for name, values in (
+        ("cutoff", [1, 1e-3, 1e-10]),
+        ("min_confidence", [0.2, 0.6, 0.99]),
+        ("tolerated", [0.01, 0.1]),
+    ):
         spans = []
         for value in values:
             start = time.perf_counter()

@@ -30,6 +30,7 @@ from sclassify_gui.model.proteins import Library, Proteins
 from sclassify_gui.resource import resource
 from sclassify_gui.search.exact import ExactSearch
 
+POOLED_FEATURES, NOVELTY_FEATURES = 9, 5
 LONGEST = 450
 CLEAR_HIT = 3.0
 SAME_PROTEIN = 0.35  # bits per residue; proteins this alike differ in their annotation, not in their family
@@ -80,8 +81,10 @@ def main() -> None:
     stored = {"direct": direct.round(4).tolist()}
     for method in METHODS:
         exercises = [exercise for each in libraries for exercise in each.for_curves(method)]
-        as_it_is, merging = np.eye(7)[1], np.zeros(exercises[0].tree.features.shape[1])
-        weights = Lesson(exercises, method).fit(direct, Weights(direct, as_it_is, np.zeros(2), merging, np.ones(3) / 3))
+        as_it_is, merging = np.eye(POOLED_FEATURES)[1], np.zeros(exercises[0].tree.features.shape[1])
+        weights = Lesson(exercises, method).fit(
+            direct, Weights(direct, as_it_is, np.zeros(NOVELTY_FEATURES), merging, np.ones(3) / 3)
+        )
         stored[method] = {
             name: values.round(4).tolist() for name, values in weights._asdict().items() if name != "direct"
         }

@@ -41,13 +41,12 @@ class Proposals(NamedTuple):
 
     @classmethod
     def of(cls, verdicts: Verdicts, links: Links, method: Method, weights: Weights) -> "Proposals":
-        def odds(polls: Polls, support: np.ndarray) -> Odds:
+        def odds(polls: Polls) -> Odds:
             right = predict(polls.features(), weights.pooled) * (polls.families != NO_FAMILY)
-            return Odds(right, predict(novelty_features(right), weights.novelty), support)
+            return Odds(right, predict(novelty_features(right, polls.support), weights.novelty), polls.support)
 
         polls = poll(verdicts, links, method)
-        together = odds(polls, np.maximum(polls.own_support, polls.their_support))
-        return cls(verdicts.stretches, polls.families, together, odds(polls.alone(), polls.own_support))
+        return cls(verdicts.stretches, polls.families, odds(polls), odds(polls.alone()))
 
 
 def merge_confidences(tree: Tree, weights: Weights) -> np.ndarray:

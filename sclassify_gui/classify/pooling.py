@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sclassify_gui.classify.logistic import GRID, log_odds, table_of
+from sclassify_gui.classify.shift import relatedness
 from sclassify_gui.jit import kernel
 from sclassify_gui.model.choices import Method
 from sclassify_gui.model.classification import NO_FAMILY
@@ -29,6 +30,10 @@ class Polls(NamedTuple):
     own_support: np.ndarray
     their_support: np.ndarray  # the best route through a relative: the weaker of the link and that relative's hit
 
+    @property
+    def support(self) -> np.ndarray:
+        return np.maximum(self.own_support, self.their_support)
+
     def features(self) -> np.ndarray:
         own, shift = log_odds(self.own), self.say * (log_odds(self.theirs) - log_odds(self.own))
         return table_of(
@@ -39,11 +44,13 @@ class Polls(NamedTuple):
                 "lowered": np.minimum(shift, 0),
                 "mixed": log_odds(self.own + self.say * (self.theirs - self.own) / 2) - own,
                 "difference": self.say * (self.theirs - self.own),
+                "related": relatedness(self.support),
+                "own_if_related": relatedness(self.support) * np.clip(own, -4, 6),
             }
         )
 
     def alone(self) -> "Polls":
-        return self._replace(say=np.zeros_like(self.say))
+        return self._replace(say=np.zeros_like(self.say), their_support=self.own_support)
 
 
 @kernel

@@ -16,6 +16,11 @@ PRIOR_QUERIES = 6  # the estimate starts as if from this many, so that a lone qu
 MOST_ROUNDS = 500
 
 
+def relatedness(support: np.ndarray) -> np.ndarray:
+    """From 0 for a hit that chance could give, to 1 for a clear one."""
+    return (1 + np.tanh(support - CLEAR)) / 2
+
+
 class Odds(NamedTuple):
     """Of proposed assignments."""
 
@@ -28,7 +33,7 @@ class Odds(NamedTuple):
 
     def kinds(self) -> np.ndarray:
         """(3, assignments): the probability of each kind of query."""
-        novel, related = (1 - self.right) * self.novel_if_wrong, (1 + np.tanh(self.support - CLEAR)) / 2
+        novel, related = (1 - self.right) * self.novel_if_wrong, relatedness(self.support)
         return np.stack([1 - novel, novel * related, novel * (1 - related)])
 
     def confidences(self, factors: np.ndarray) -> np.ndarray:
@@ -36,8 +41,9 @@ class Odds(NamedTuple):
         return np.round(factors[KNOWN] * self.right / (self.kinds() * factors[:, None]).sum(axis=0), 6)
 
 
-def novelty_features(right: np.ndarray) -> np.ndarray:
-    return table_of({"odds": np.clip(log_odds(right), -6, 3)})
+def novelty_features(right: np.ndarray, support: np.ndarray) -> np.ndarray:
+    odds, related = np.clip(log_odds(right), -6, 3), relatedness(support)
+    return table_of({"odds": odds, "related": related, "both": odds * related, "weak": np.clip(support, -2, 2)})
 
 
 def factors_for(novel_share: float) -> np.ndarray:

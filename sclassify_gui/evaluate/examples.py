@@ -30,10 +30,11 @@ class Exercise(NamedTuple):
     table: np.ndarray  # the matches' features
     links: Links
     tree: Tree
-    families: np.ndarray  # these four are per query
+    families: np.ndarray  # these five are per query
     parts: np.ndarray
     novel: np.ndarray
     scored: np.ndarray
+    instructive: np.ndarray  # novel, or with a relative left in the library
 
     def strongest_stretches(self) -> np.ndarray:
         """One per query. The label says nothing of its other regions."""
@@ -44,7 +45,7 @@ class Exercise(NamedTuple):
     def direct_cases(self) -> Cases:
         rows = self.strongest_stretches()
         truth = self.matches.measures["family"][rows] == self.families[:, None]
-        return Cases(self.table[rows], truth.astype(float), (self.novel | self.scored).astype(float))
+        return Cases(self.table[rows], truth.astype(float), self.instructive.astype(float))
 
 
 class Examples:
@@ -130,7 +131,8 @@ class Examples:
         """A family that is left out on its own is tested against all the rest, unless `without_fold`."""
         matches = self._matches_of(split, without_fold or split.withheld is not None or not split.novel.any())
         families = self._library.family_of[split.queries]
-        facts = families, self.splitter.parts[families], split.novel, self.splitter.scored(split)
+        instructive = split.novel | (self._sighted[1].own.sizes[split.queries] > 0)
+        facts = families, self.splitter.parts[families], split.novel, self.splitter.scored(split), instructive
         return Exercise(matches, direct.features(matches, split.withheld), *self.company(split, method), *facts)
 
     def for_fitting(self) -> list[Exercise]:
