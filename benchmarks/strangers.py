@@ -41,7 +41,9 @@ def score(library: Library, withheld: Library, others: Proteins, truth: set[tupl
     analysis = api.classify(library, queries)
     known = analysis.result.status == Status.known
     right = sum(pair in truth for pair in zip(queries.ids[known], analysis.result.labels[known], strict=True))
-    print(f"  cutoff {analysis.cutoff:g}: {right} of {known.sum()} assignments true; {len(truth)} members to find")
+    print(
+        f"  confidence {analysis.min_confidence:g}: {right} of {known.sum()} assignments true; {len(truth)} members to find"
+    )
     return np.array([right, known.sum(), len(truth)])
 
 

@@ -13,7 +13,7 @@ from sclassify_gui.model.proteins import offsets
 from sclassify_gui.search.chance import SLOPE
 from sclassify_gui.search.lanes import Width, native_width
 from sclassify_gui.search.scoring import BACKGROUND, GAP_EXTEND, GAP_OPEN, MATRIX, NATS, SUBSTITUTIONS, UNKNOWN
-from sclassify_gui.search.smith_waterman import Aligner
+from sclassify_gui.search.smith_waterman import Aligner, local_scores
 from sclassify_gui.search.trace import GAP, Gaps, laid_out, trace
 
 MOST_MEMBERS = 48
@@ -28,8 +28,6 @@ EXEMPLARS = 3
 COMPOSITION_PSEUDOCOUNT = 20.0
 WORD = 3
 AT_ONCE = 16
-_IN_TABLE = np.pad(MATRIX, (0, 1), constant_values=-2 * GAP_EXTEND)
-_IN_TABLE[ABSENT, ABSENT] = 0
 
 
 class Profiles(NamedTuple):
@@ -175,20 +173,6 @@ def _scored(frequencies: np.ndarray) -> tuple[np.ndarray, float]:
 
 
 @helper
-def _pair_scores(table: np.ndarray) -> np.ndarray:
-    """The best-scoring run of columns for each two members."""
-    scores = np.empty((len(table), len(table)))
-    for one in range(len(table)):
-        for other in range(one + 1):
-            score = best = 0
-            for column in range(table.shape[1]):
-                score = max(score + _IN_TABLE[table[one, column], table[other, column]], 0)
-                best = max(best, score)
-            scores[one, other] = scores[other, one] = max(best, 1)
-    return scores
-
-
-@helper
 def _tightness(scores: np.ndarray, chance: float) -> tuple[float, float, float, float, float, float]:
     count = len(scores)
     likeness = nearest = loners = linked = excess = 0.0
@@ -199,7 +183,7 @@ def _tightness(scores: np.ndarray, chance: float) -> tuple[float, float, float, 
             if other != one:
                 above = math.log1p(max(SLOPE * scores[one, other] - chance, 0.0) / 5)
                 best, linked, excess = max(best, above), linked + (above > 0), excess + above
-                likeness += scores[one, other] / min(scores[one, one], scores[other, other])
+                likeness += scores[one, other] / max(min(scores[one, one], scores[other, other]), 1)
         nearest, loneliest, loners = nearest + best, min(loneliest, best), loners + (best < 1)
     return likeness / pairs, nearest / count, loneliest, loners / count, linked / pairs, excess / pairs
 
@@ -221,14 +205,14 @@ def _build(aligner: Aligner, width: Width, members: np.ndarray) -> tuple[np.ndar
     typical = _most_typical(aligner, members)
     letters = aligner.letters[aligner.starts[members[typical]] : aligner.starts[members[typical] + 1]]
     scores = rows_of_matrix(letters)
-    beyond, diversity, pairs = len(letters) - len(scores), 1.0, np.ones((1, 1))
-    for done in range(PASSES if len(members) > 1 else 0):
-        table = _aligned(aligner, width, members, scores)
-        better, diversity = _scored(_frequencies(table))
+    beyond, diversity = len(letters) - len(scores), 1.0
+    for _ in range(PASSES if len(members) > 1 else 0):
+        better, diversity = _scored(_frequencies(_aligned(aligner, width, members, scores)))
         if 2 * len(better) > len(scores):
             scores = better
-        if done + 1 == PASSES:
-            pairs = _pair_scores(table)
+    pairs = np.ones((1, 1), np.int32)
+    if len(members) > 1:
+        pairs = local_scores(aligner, width, members, members, np.bool_(False))
     exemplars = np.empty(EXEMPLARS, np.int64)
     _spread_out(pairs, typical, members, exemplars)
     counts = np.empty(UNKNOWN)
@@ -248,8 +232,8 @@ def build_profiles(aligner: Aligner, families: Sequence[np.ndarray], monitor: Mo
     def some(start: int) -> list[tuple[np.ndarray, tuple[Any, ...]]]:
         found = []
         for members in families[start : start + AT_ONCE]:
-            cells = np.cumsum(np.minimum(lengths[members[:MOST_MEMBERS]], LONGEST_PROFILE) ** 2)
-            found.append(_build(aligner, native_width(), members[: np.count_nonzero(cells <= MOST_CELLS)]))
+            cells = np.cumsum(lengths[members[:MOST_MEMBERS]] ** 2)
+            found.append(_build(aligner, native_width(), members[: max(np.count_nonzero(cells <= MOST_CELLS), 1)]))
         return found
 
     built = []
