@@ -43,6 +43,18 @@ def test_version_1_opens_whole():
     assert analysis.at(1e-150).result.labels[0] == "" and len(analysis.job.library) == 64
 
 
+def test_version_2_opens_whole():
+    project = open_project(VERSION_1.with_name("version2.sclassify"))
+    analysis, regions = project.analysis(), api.tables.regions(project.analysis())
+    assert (analysis.rule, analysis.limits.tolerated, project.pinned[:2]) == ("calibrated", 0.02, (1e-3, 0.9))
+    assert list(analysis.result.labels[[0, 1, 16, 24]]) == ["fam0", "", "new_1", ""] and analysis.curves.at(1e-3) == (
+        1,
+        0,
+    )
+    assert list(regions["family"][-2:]) == ["fam0", "fam1"]
+    assert analysis.result.confidences[[0, 16]] == pytest.approx([0.99992, 0.99713], abs=1e-4)
+
+
 def rewritten(path, change):
     with zipfile.ZipFile(path) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}

@@ -17,6 +17,7 @@ CONFIDENCES = np.unique([float(confidence_text(1 / (1 + np.exp(-odds)))) for odd
 CAUTIOUS_CONFIDENCE = 0.5
 # Unless the user asks for it, a library that leaves room under the limit does not fill it with long shots.
 LONG_SHOT = Odds(np.array([0.4]), np.array([0.9]), np.array([CLEAR]))
+LEAST_CONFIDENCE = 0.1  # among strangers, even a small share of them would outnumber the true members
 
 
 def _odds(trials: Trials) -> Odds:
@@ -69,7 +70,7 @@ def suggested_confidence(
         why = "there are no curves yet" if can_tell(library) and not trials else "the library is too small to tell"
         return CAUTIOUS_CONFIDENCE, f"Cautious fixed values, because {why if len(library) else 'there is no library'}."
     limit = TOLERATED_MISCLASSIFICATION if tolerated is None else tolerated
-    floor = LONG_SHOT.confidences(factors)[0] if tolerated is None else 0
+    floor = max(LONG_SHOT.confidences(factors)[0], LEAST_CONFIDENCE) if tolerated is None else 0
     allowed, aim = (
         (rates.misclassification <= limit) & (floor <= CONFIDENCES),
         f"mis-classification at or under {percent(limit)}",

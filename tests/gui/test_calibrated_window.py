@@ -1,0 +1,54 @@
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QFileDialog
+from support import read_tsv, write_fasta
+
+from sclassify_gui.search.exact import ExactSearch
+
+
+def test_confidence_and_tolerance_move_with_no_new_search(start, monkeypatch, qtbot):
+    driver = start("--example").wait()
+    monkeypatch.delattr(ExactSearch, "run")
+
+    def known():
+        return driver.column("assignments", "status").count("known")
+
+    usual, automatic = known(), driver["confidence"].text()
+    driver.press("pin").type("confidence", "0.999")
+    assert known() < usual and not driver["auto_confidence"].isChecked()
+    assert min(map(float, filter(None, driver.column("assignments", "confidence")))) >= 0.999
+    assert len(driver.session.results.changed) >= usual - known()
+    driver.type("tolerate", "30%")
+    assert known() >= usual and float(driver["confidence"].text()) < float(automatic) and driver.says("under 30%")
+
+    plot = driver.press("show_tradeoff")["tradeoff"]
+    assert [line.name() for line in plot.listDataItems() if line.name()] == ["Calibrated rule", "Published rule"]
+    assert plot.isVisible() and plot.line.value() == pytest.approx(0.3)
+    qtbot.wait(50)
+    qtbot.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(plot.width() // 3, plot.height() // 3))
+    tolerated = driver.wait().session.settings.limits.tolerated
+    assert 0.02 < tolerated < 0.2 and driver["tolerate"].text() == f"{100 * tolerated:.3g}%"
+    assert driver.type("confidence", "1.5").says('"1.5" is not a confidence')
+
+    driver["rule"].setCurrentText("average")
+    assert not any(driver.wait().column("assignments", "confidence")) and not driver["confidence"].isEnabled()
+    assert driver.press("show_tradeoff").says("Thin: calibrated rule")
+
+
+def test_regions_are_drawn_along_the_query(start, world, tmp_path):
+    queries = write_fasta(tmp_path / "fusion.fa", [("fusion", world.asked[0][1] + world.asked[2][1])])
+    driver = start("--library", world.library, "--queries", queries).trigger("classify")
+    driver.select("assignments", "query", "fusion").inspect("Regions")
+    assert driver.column("query_regions", "family") == ["fam0", "fam1"] and driver.says("2 regions")
+    image = driver["track"].grab().toImage()
+    assert image.pixel(10, 4) != image.pixel(image.width() - 10, 4) != image.pixel(1, 4)
+    assert float(driver.inspect("Why").column("candidates", "probability")[1]) > 0.9
+
+
+def test_the_library_is_evaluated_with_no_queries_and_saved(start, world, tmp_path, monkeypatch):
+    driver = start("--library", world.library).wait().trigger("evaluate")
+    assert driver.column("by_size", "rule") == ["calibrated", "average"]
+    assert driver.column("by_size", "accuracy") == ["100.0%"] * 2 and len(driver["by_batch_plot"].listDataItems()) == 8
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "out"))
+    driver.press("save_evaluation")
+    assert [row["f"] for row in read_tsv(tmp_path / "out/pairwise.tsv")] == ["1.0000"] * 2
