@@ -54,6 +54,9 @@ def estimated_factors(odds: Odds, trained_shares: np.ndarray) -> np.ndarray:
     kinds, factors = odds.kinds(), np.ones(len(trained_shares))
     for _ in range(MOST_ROUNDS):
         counts = factors * (kinds / (factors @ kinds)).sum(axis=1) + PRIOR_QUERIES * trained_shares
+        if counts[RELATED] / trained_shares[RELATED] > counts[STRANGER] / trained_shares[STRANGER]:
+            # Remote members look like sister families, so those are never taken to be commoner than in the library.
+            counts[RELATED:] = counts[RELATED:].sum() * trained_shares[RELATED:] / trained_shares[RELATED:].sum()
         before, factors = factors, counts / counts.sum() / trained_shares
         if abs(np.log(factors / before)).max() < 1e-4:
             break

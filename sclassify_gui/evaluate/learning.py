@@ -7,7 +7,7 @@ import numpy as np
 
 from sclassify_gui.classify.direct import verdicts_from
 from sclassify_gui.classify.logistic import Cases, fit, predict
-from sclassify_gui.classify.pooling import poll
+from sclassify_gui.classify.pooling import Polls, poll
 from sclassify_gui.classify.shift import Odds, novelty_features
 from sclassify_gui.evaluate.examples import Exercise
 from sclassify_gui.evaluate.splits import THIRDS
@@ -69,18 +69,23 @@ class Lesson:
         return fit(_yes_or_no(features, self._truths, np.concatenate(seen) / repeats), prior, FIRMNESS / 4)
 
     def fit(self, direct: np.ndarray, prior: Weights, part: int = NO_PART) -> Weights:
-        """The other stages, given the first."""
-        exercises, features, correct, strengths = self._exercises, [], [], []
+        """The other stages, given the first.
+
+        In the exercises a novel protein comes with its whole family and a known one mostly alone. A real batch
+        need not, so each example is also shown alone.
+        """
+        exercises, heard = self._exercises, []
         for each in exercises:
             polls = poll(verdicts_from(each.matches, each.table, direct), each.links, self._method)
             rows = each.strongest_stretches()
-            features.append(polls.features()[rows])
-            correct.append(polls.families[rows] == each.families)
-            strengths.append(polls.support[rows])
-        table, right, novel = np.concatenate(features), np.concatenate(correct), _of_all(exercises, "novel")
-        weights = _balanced(novel, _of_all(exercises, "instructive") & (_of_all(exercises, "parts") != part))
+            heard.append([column[rows] for column in polls])
+        polls, novel = Polls(*map(np.concatenate, zip(*heard, strict=True))), _of_all(exercises, "novel")
+        counted = _of_all(exercises, "instructive") & (_of_all(exercises, "parts") != part)
+        weights = np.tile(_balanced(novel, counted), 2) / 2
+        polls, novel = Polls(*map(np.concatenate, zip(polls.alone(), polls, strict=True))), np.tile(novel, 2)
+        table, right = polls.features(), polls.families == np.tile(_of_all(exercises, "families"), 2)
         pooled = fit(_yes_or_no(table, right, weights), prior.pooled, FIRMNESS / 4)
-        chances, support = predict(table, pooled), np.concatenate(strengths)
+        chances, support = predict(table, pooled), polls.support
         table = novelty_features(chances, support)
         novelty = fit(_yes_or_no(table, novel, weights * ~right), prior.novelty, FIRMNESS / 4)
         kinds = Odds(chances, predict(table, novelty), support).kinds()
