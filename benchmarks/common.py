@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sclassify_gui import api
+from sclassify_gui.model.choices import METHODS
 from sclassify_gui.model.proteins import Library, Proteins
 from sclassify_gui.resource import resource
 
@@ -61,7 +62,8 @@ def compile_kernels() -> None:
     with scratch() as folder:
         api.write(api.search(library, queries), folder / "hits.tsv")
         api.classify(library, queries, method="single", cutoff=1e-3, hits=folder / "hits.tsv")
-    api.classify(library, queries)
+    for method in METHODS:
+        api.classify(library, queries, method=method, cache=False)
 
 
 def write_fasta(path: Path, headers: Iterable[str], proteins: Proteins) -> Path:

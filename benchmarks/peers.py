@@ -1,4 +1,4 @@
-"""Whole-process time and accuracy beside SSEARCH and BLAST. The peers' time is their search alone."""
+"""The published rule on our search, beside SSEARCH and BLAST. The peers' time is their search alone."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -31,7 +31,18 @@ def rates(curves_file: Path) -> str:
 
 def all_against_all(data: Path, folder: Path) -> None:
     library = write_library(folder / "scop95.fa", api.read_library(data / "scop95.fa.gz"))
-    job = ("evaluate", "--library", library, "--method", "single", "--out", folder)
+    job = (
+        "evaluate",
+        "--library",
+        library,
+        "--method",
+        "single",
+        "--rule",
+        "average",
+        "--curves-only",
+        "--out",
+        folder,
+    )
     ours = sclassify(*job)
     print(f"evaluate on scop95\n  SClassify: {ours}; {rates(folder / 'curves.tsv')}")
     for name, cost, table in peer_searches(library, library):
@@ -43,7 +54,7 @@ def tenth_against_rest(data: Path, folder: Path) -> None:
     tenth, rest = tenth_and_rest(api.read_library(data / "pfam.fa.gz"))
     library, queries = write_library(folder / "rest.fa", rest), write_library(folder / "tenth.fa", tenth)
     job = ("classify", "--library", library, "--queries", queries, "--out", folder)
-    given = (*job, "--method", "single", "--cutoff", CUTOFF)
+    given = (*job, "--method", "single", "--rule", "average", "--cutoff", CUTOFF)
 
     def right() -> str:
         families = np.loadtxt(folder / "assignments.tsv", object, delimiter="\t", skiprows=1, usecols=2)
@@ -51,8 +62,6 @@ def tenth_against_rest(data: Path, folder: Path) -> None:
 
     ours = sclassify(*given)
     print(f"A tenth of pfam against the rest, single, E = {CUTOFF:g}\n  SClassify: {ours}; {right()}")
-    defaults = sclassify(*job)
-    print(f"  SClassify, all defaults: {defaults}, {defaults.seconds / ours.seconds:.2f} times as long; {right()}")
     for name, cost, table in peer_searches(library, queries):
         sclassify(*given, "--hits", table)
         print(f"  {name}: {cost}, {cost.seconds / ours.seconds:.1f}x; {right()}")

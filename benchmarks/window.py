@@ -63,12 +63,13 @@ def load(window: object) -> Iterator[None]:
 
 
 def tune(window: object) -> Iterator[None]:
-    window.session.change_settings(cutoff=0.1, hits=Path(sys.argv[-1]).with_name("hits.tsv"))
+    window.session.change_limits(cutoff=0.1)
+    window.session.change_settings(hits=Path(sys.argv[-1]).with_name("hits.tsv"))
     yield from run(window)
     delays = []
     for exponent in [*range(0, 30, 2), *range(29, 0, -2)]:
         start = time.time()
-        window.session.change_settings(cutoff=10.0**-exponent)
+        window.session.change_limits(cutoff=10.0**-exponent)
         while window.session.results.analysis.cutoff != 10.0**-exponent:
             yield
         window.repaint()
@@ -127,7 +128,7 @@ def launch(title: str, script: str, *arguments: object, **environment: str) -> N
     print(title, flush=True)
     command = [sys.executable, __file__, script, *map(str, arguments)]
     with tempfile.TemporaryDirectory() as preferences:
-        environment |= {"LAUNCHED": str(time.time()), "XDG_CONFIG_HOME": preferences}
+        environment |= {"LAUNCHED": str(time.time()), "XDG_CONFIG_HOME": preferences, "SCLASSIFY_CACHE": preferences}
         subprocess.run(command, env=os.environ | environment, check=True)
 
 

@@ -156,3 +156,11 @@ def test_lessons_are_cached_by_content_and_damage_is_harmless(world, own_cache, 
     assert learns(method="single")[0] and sum(path.stat().st_size for path in own_cache.iterdir()) <= 40_000
     monkeypatch.setenv(cache.FOLDER_VARIABLE, str(world.library / "no folder"))
     assert learns() == first
+
+
+def test_a_tie_between_families_is_not_confident():
+    sequence = protein(np.random.default_rng(0), 100)
+    library = Library.of(proteins([sequence] * 60), "abcdef" * 10)
+    for share in (0, "auto", 1):
+        analysis = api.classify(library, proteins([sequence]), min_confidence=0, novel_share=share)
+        assert 0 <= analysis.result.confidences[0] < 0.17

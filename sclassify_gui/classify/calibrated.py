@@ -10,11 +10,11 @@ import numpy as np
 from sclassify_gui.classify.grouping import Tree, cut, grow
 from sclassify_gui.classify.links import Joins
 from sclassify_gui.classify.logistic import predict
-from sclassify_gui.classify.pooling import Polls, poll
+from sclassify_gui.classify.pooling import poll
 from sclassify_gui.classify.rules import Batch, classification_of, outcome_of, own_pairs
-from sclassify_gui.classify.shift import Odds, novelty_features
+from sclassify_gui.classify.shift import Odds
 from sclassify_gui.model.choices import Method
-from sclassify_gui.model.classification import NO_FAMILY, Classification, Regions
+from sclassify_gui.model.classification import Classification, Regions
 from sclassify_gui.model.hits import LOOSEST_CUTOFF, threshold_for
 from sclassify_gui.model.lessons import Weights
 from sclassify_gui.model.matches import Links, Stretches, Verdicts
@@ -41,12 +41,9 @@ class Proposals(NamedTuple):
 
     @classmethod
     def of(cls, verdicts: Verdicts, links: Links, method: Method, weights: Weights) -> "Proposals":
-        def odds(polls: Polls) -> Odds:
-            right = predict(polls.features(), weights.pooled) * (polls.families != NO_FAMILY)
-            return Odds(right, predict(novelty_features(right, polls.support), weights.novelty), polls.support)
-
         polls = poll(verdicts, links, method)
-        return cls(verdicts.stretches, polls.families, odds(polls), odds(polls.alone()))
+        together, unaided = (each.odds(weights.pooled, weights.novelty) for each in (polls, polls.alone()))
+        return cls(verdicts.stretches, polls.families, together, unaided)
 
 
 def merge_confidences(tree: Tree, weights: Weights) -> np.ndarray:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sclassify_gui.classify.logistic import GRID, log_odds, table_of
-from sclassify_gui.classify.shift import relatedness
+from sclassify_gui.classify.logistic import GRID, log_odds, predict, table_of
+from sclassify_gui.classify.shift import Odds, novelty_features, relatedness
 from sclassify_gui.jit import kernel
 from sclassify_gui.model.choices import Method
 from sclassify_gui.model.classification import NO_FAMILY
@@ -27,6 +27,8 @@ class Polls(NamedTuple):
     own: np.ndarray  # its own probability
     theirs: np.ndarray  # the relatives' mean
     say: np.ndarray  # from 0 with no relatives to 1 with many close ones
+    own_total: np.ndarray  # these two are over all known families
+    their_total: np.ndarray
     own_support: np.ndarray
     their_support: np.ndarray  # the best route through a relative: the weaker of the link and that relative's hit
 
@@ -48,6 +50,18 @@ class Polls(NamedTuple):
                 "own_if_related": relatedness(self.support) * np.clip(own, -4, 6),
             }
         )
+
+    def odds(self, pooled: np.ndarray, novelty: np.ndarray) -> Odds:
+        """Whatever the coefficients, a family gets no more than its share beside its rivals."""
+        mine, everyone = (
+            own + self.say * (theirs - own) / 2 + 1 / GRID
+            for own, theirs in ((self.own, self.theirs), (self.own_total, self.their_total))
+        )
+        share = np.minimum(mine / everyone, 1)
+        right = np.minimum(predict(self.features(), pooled), share) * (self.families != NO_FAMILY)
+        most_novel = 1 - right * (1 / share - 1) / np.maximum(1 - right, 1 / GRID)
+        novel_if_wrong = np.minimum(predict(novelty_features(right, self.support), novelty), most_novel)
+        return Odds(right, np.maximum(novel_if_wrong, 0), self.support)
 
     def alone(self) -> "Polls":
         return self._replace(say=np.zeros_like(self.say), their_support=self.own_support)
@@ -96,6 +110,11 @@ def _poll(
                 if key > best:
                     best, polls.families[stretch], polls.own[stretch], polls.theirs[stretch] = key, family, own, theirs
                     polls.own_support[stretch], polls.their_support[stretch] = hit_strength, routes[family]
+        for rank in range(families.shape[1]):
+            polls.own_total[stretch] += probabilities[stretch, rank]
+        for at in range(found):
+            polls.their_total[stretch] += votes[voted[at]]
+        polls.their_total[stretch] /= max(voices, 1 / GRID)
         for at in range(found):
             votes[voted[at]], routes[voted[at]] = 0.0, -np.inf
 
@@ -106,7 +125,7 @@ def poll(verdicts: Verdicts, links: Links, method: Method) -> Polls:
     whole, intact = np.full(len(links.lengths), -1), stretches.lengths == links.lengths[stretches.proteins]
     if method != "single":
         whole[stretches.proteins[intact]] = np.flatnonzero(intact)
-    polls = Polls(np.full(count, NO_FAMILY), *np.zeros((3, count)), *np.full((2, count), -np.inf))
+    polls = Polls(np.full(count, NO_FAMILY), *np.zeros((5, count)), *np.full((2, count), -np.inf))
     votes = np.zeros(verdicts.families.max(initial=0) + 1)
     _poll(verdicts, hits.starts, hits.targets, hits.strengths, whole, method == "sequential", votes, polls)
     return polls

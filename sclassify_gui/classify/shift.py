@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sclassify_gui.classify.direct import CLEAR
-from sclassify_gui.classify.logistic import log_odds, table_of
+from sclassify_gui.classify.logistic import GRID, log_odds, table_of
 
 KNOWN, RELATED, STRANGER = range(3)
 PRIOR_QUERIES = 6  # the estimate starts as if from this many, so that a lone query keeps about even odds
@@ -47,7 +47,7 @@ def novelty_features(right: np.ndarray, support: np.ndarray) -> np.ndarray:
 
 
 def factors_for(novel_share: float) -> np.ndarray:
-    return np.array([1 - novel_share, novel_share, novel_share]) * 2
+    return 2 * np.maximum([1 - novel_share, novel_share, novel_share], 1 / GRID)
 
 
 def estimated_factors(odds: Odds, trained_shares: np.ndarray) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from sclassify_gui.classify.direct import CLEAR
 from sclassify_gui.classify.shift import KNOWN, Odds
 from sclassify_gui.evaluate.curves import Rate
 from sclassify_gui.evaluate.cutoff import LEAST_USEFUL_ACCURACY, TOLERATED_DOUBT, can_tell
@@ -16,7 +15,7 @@ EVEN = np.ones(3)
 CONFIDENCES = np.unique([float(confidence_text(1 / (1 + np.exp(-odds)))) for odds in np.arange(-9, 9, 0.05)])
 CAUTIOUS_CONFIDENCE = 0.5
 # Unless the user asks for it, a library that leaves room under the limit does not fill it with long shots.
-LONG_SHOT = Odds(np.array([0.4]), np.array([0.9]), np.array([CLEAR]))
+LONG_SHOT = Odds(np.array([0.4]), np.array([0.9]), np.array([np.inf]))
 LEAST_CONFIDENCE = 0.1  # among strangers, even a small share of them would outnumber the true members
 
 

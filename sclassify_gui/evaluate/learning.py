@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from sclassify_gui.classify.direct import verdicts_from
-from sclassify_gui.classify.logistic import Cases, fit, predict
+from sclassify_gui.classify.logistic import Cases, fit
 from sclassify_gui.classify.pooling import Polls, poll
-from sclassify_gui.classify.shift import Odds, novelty_features
+from sclassify_gui.classify.shift import novelty_features
 from sclassify_gui.evaluate.examples import Exercise
 from sclassify_gui.evaluate.splits import THIRDS
 from sclassify_gui.model.choices import Method
@@ -85,9 +85,8 @@ class Lesson:
         polls, novel = Polls(*map(np.concatenate, zip(polls.alone(), polls, strict=True))), np.tile(novel, 2)
         table, right = polls.features(), polls.families == np.tile(_of_all(exercises, "families"), 2)
         pooled = fit(_yes_or_no(table, right, weights), prior.pooled, FIRMNESS / 4)
-        chances, support = predict(table, pooled), polls.support
-        table = novelty_features(chances, support)
+        table = novelty_features(polls.odds(pooled, prior.novelty).right, polls.support)
         novelty = fit(_yes_or_no(table, novel, weights * ~right), prior.novelty, FIRMNESS / 4)
-        kinds = Odds(chances, predict(table, novelty), support).kinds()
+        kinds = polls.odds(pooled, novelty).kinds()
         shares = np.maximum((kinds @ weights + FIRMNESS * prior.shares) / (weights.sum() + FIRMNESS), LEAST_SHARE)
         return Weights(direct, pooled, novelty, self._fit_merging(prior.merging, part), shares / shares.sum())

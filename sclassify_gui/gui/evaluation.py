@@ -77,7 +77,11 @@ class Evaluator(QObject):
         tabs.setMinimumSize(780, 480)
         save = named(QPushButton("Save the tables…", autoDefault=False), "save_evaluation")
         save.clicked.connect(lambda: self._save(evaluation))
-        parts = [plain_label("\n".join(sentences.findings(evaluation))), tabs, holding(row(save, STRETCH))]
+        parts = [
+            plain_label("\n".join(sentences.findings(evaluation, with_reasons=False)), wrap=False),
+            tabs,
+            holding(row(save, STRETCH)),
+        ]
         show_dialog(self._window, "evaluation", "Evaluation of the library", parts)
 
     def _save(self, evaluation: Evaluation) -> None:

@@ -31,7 +31,7 @@ class Key(QLabel):
 class SeriesPlot(Plot):
     def __init__(self, name: str, axis_title: str) -> None:
         super().__init__(name)
-        self._axis_title, self._drawn = axis_title, list[pg.GraphicsObject]()
+        self._axis_title, self._thin_lines, self._drawn = axis_title, "", list[pg.GraphicsObject]()
         self.setAntialiasing(True)
         self.setMouseEnabled(False, False)
         self.getAxis("left").setWidth(AXIS_WIDTH)
@@ -43,6 +43,7 @@ class SeriesPlot(Plot):
         self.getAxis(side).setTicks([[(each / 100, f"{each + 0:g}%") for each in percents]])
 
     def show_series(self, series: Sequence[Series]) -> None:
+        self._thin_lines = next((f" (thin lines: {each.name.rpartition(', ')[2]})" for each in series if each.thin), "")
         while self._drawn:
             self.removeItem(self._drawn.pop())
         for each in series:
@@ -65,10 +66,10 @@ class SeriesPlot(Plot):
             bold = pg.mkPen(pen)
             bold.setWidthF(pen.widthF() * painter.device().devicePixelRatio())  # these pens ignore the image's scale
             line.setPen(bold)
-            legend.addItem(line, line.name())
-        self.setTitle(" ")
-        self.getPlotItem().layout.setRowFixedHeight(0, 26 * max(-(-len(lines) // KEY_COLUMNS), 1))  # room for the key
-        self.setLabel("bottom", self._axis_title, color=ink.name())
+            if pen.widthF() > 1:
+                legend.addItem(line, line.name())
+        self.setTitle(" ")  # room for the key
+        self.setLabel("bottom", self._axis_title + self._thin_lines, color=ink.name())
         for layout in (self.getPlotItem().layout, legend.layout):
             layout.activate()
         super().paint_figure(painter)

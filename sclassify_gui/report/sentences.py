@@ -67,9 +67,13 @@ def basis(curves: Curves) -> str:
     return " ".join(parts)
 
 
-def findings(evaluation: Evaluation) -> list[str]:
-    found = [basis(next(iter(evaluation.curves.values())))]
+def findings(evaluation: Evaluation, with_reasons: bool = True) -> list[str]:
+    found = basis(next(iter(evaluation.curves.values()))).replace(". ", ".\n").splitlines()
     for (method, rule), choice in evaluation.choices.items():
         there = rates(evaluation.curves[method, rule], choice.cutoff)
-        found.append(" ".join(filter(None, (f"{method}, {rule}:", limits(choice), choice.reason, f"There: {there}."))))
+        found.append(
+            " ".join(
+                filter(None, (f"{method}, {rule}:", limits(choice), choice.reason * with_reasons, f"There: {there}."))
+            )
+        )
     return found

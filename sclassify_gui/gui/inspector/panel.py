@@ -34,6 +34,9 @@ class Inspector(QTabWidget):
         self._last = {False: self._pages[0], True: self._pages[len(of_query)]}
         for page in self._pages:
             self.setTabToolTip(self.addTab(page, page.title), page.tip)
+        smaller = self.font()
+        smaller.setPointSizeF(0.9 * smaller.pointSizeF())  # so that every tab shows on a small screen
+        self.tabBar().setFont(smaller)
         self._runner.failed.connect(self._failed)
         self.currentChanged.connect(self._refresh)
         session.selection_changed.connect(self._selected)
