@@ -22,9 +22,8 @@ def side_by_side(name: str, library: Path, queries: Path, method: str) -> None:
     again, published = (
         timed(*job, "--out", library.parent / "out", *how) for how in ((), ("--rule", "average", "--cutoff", 1e-3))
     )
-    print(
-        f"{name}, {method}: first run {first}; prepared {again}; published {published}; {again.seconds / published.seconds:.2f}x"
-    )
+    ratio = again.seconds / published.seconds
+    print(f"{name}, {method}: first run {first}; prepared {again}; published {published}; {ratio:.2f}x")
 
 
 def moves(data: Path) -> None:

@@ -41,9 +41,7 @@ def score(library: Library, withheld: Library, others: Proteins, truth: set[tupl
     analysis = api.classify(library, queries)
     known = analysis.result.status == Status.known
     right = sum(pair in truth for pair in zip(queries.ids[known], analysis.result.labels[known], strict=True))
-    print(
-        f"  confidence {analysis.min_confidence:g}: {right} of {known.sum()} assignments true; {len(truth)} members to find"
-    )
+    print(f"  {right} of {known.sum()} assignments true; {len(truth)} members to find. {analysis.reason}")
     return np.array([right, known.sum(), len(truth)])
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sclassify_gui.classify.calibrated import LEAST_MERGE_CONFIDENCE, Acceptance, Judged, passes, shipped_weights
+from sclassify_gui.classify.calibrated import Acceptance, Judged, passes, shipped_weights
 from sclassify_gui.classify.rules import Batch, classify
 from sclassify_gui.classify.shift import KNOWN, estimated_factors, factors_for
 from sclassify_gui.evaluate import confidence, cutoff
@@ -13,13 +13,11 @@ from sclassify_gui.evaluate.cutoff import Choice, Doubt
 from sclassify_gui.model.choices import Method
 from sclassify_gui.model.classification import Classification, Status
 from sclassify_gui.model.curves import Curves, Tradeoff
-from sclassify_gui.model.hits import LOOSEST_CUTOFF, Hits
+from sclassify_gui.model.hits import Hits
 from sclassify_gui.model.lessons import Calibration, Weights
 from sclassify_gui.model.matches import Links, Verdicts
 from sclassify_gui.model.proteins import Library
-from sclassify_gui.model.settings import Limits, confidence_text
-
-CAUTIOUS_CUTOFF = 0.01  # with a confidence beside it, this need not be as tight as the published rule's
+from sclassify_gui.model.settings import Limits
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,15 +102,11 @@ class Calibrated:
 
     def choose(self, limits: Limits) -> Choice:
         factors, trials = self._factors(limits), self.calibration and self.calibration.trials
-        usual = LOOSEST_CUTOFF if trials and cutoff.can_tell(self.library) else CAUTIOUS_CUTOFF
-        least, merging, reason = limits.min_confidence, max(limits.min_confidence or 0, LEAST_MERGE_CONFIDENCE), ""
-        if least is None:
-            suggested, reason = confidence.suggested_confidence(self.library, trials, factors, limits.tolerated)
-            least = confidence.tightened(suggested, *self._stakes(factors, usual))
-            if least != suggested:
-                aim = f"to keep chance assignments under {cutoff.TOLERATED_DOUBT:.0%}"
-                reason += f" Raised to {confidence_text(least)} {aim}."
-        return Choice(limits.cutoff or usual, reason, least, merging, tuple(factors.tolist()))
+        choice = confidence.choose(self.library, trials, limits, factors)
+        if limits.min_confidence is not None:
+            return choice
+        # Not at the user's cutoff, or moving that would move the confidence too.
+        return confidence.tightened(choice, *self._stakes(factors, confidence.usual_cutoff(self.library, trials)))
 
     def curves(self, choice: Choice, automatic: bool) -> Curves | None:
         if self.calibration is None or choice.confidence is None:

@@ -105,7 +105,7 @@ class Searched:
         return Evidence(self._library, hits, method != "single", 2 * self.search.chance.lengths[first:] < lengths)
 
     def _profiles(self, store: Cache) -> Profiles:
-        found = store.find("profiles", lambda record: Profiles(**record | {"traits": Traits(**record["traits"])}))
+        found = store.find("profiles", lambda it: Profiles(it["scores"], it["starts"], Traits(**it["traits"])))
         if found is None:
             found = build_profiles(self.search.aligner, self._library.members, self._monitor)
             store.keep("profiles", found._asdict() | {"traits": found.traits._asdict()})

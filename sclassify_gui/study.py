@@ -6,8 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from sclassify_gui.classify.calibrated import LEAST_MERGE_CONFIDENCE
-from sclassify_gui.deciders import CAUTIOUS_CUTOFF
 from sclassify_gui.evaluate import confidence, cutoff
 from sclassify_gui.evaluate.breakdown import Breakdown, break_down, family_identities
 from sclassify_gui.evaluate.curves import draw_curves, published_placer
@@ -20,7 +18,7 @@ from sclassify_gui.evaluate.splits import Split, Splitter
 from sclassify_gui.evidence import Imported, Searched
 from sclassify_gui.model.choices import Method, Rule
 from sclassify_gui.model.curves import Curves, Tradeoff
-from sclassify_gui.model.hits import LOOSEST_CUTOFF, Hits
+from sclassify_gui.model.hits import Hits
 from sclassify_gui.model.lessons import Calibration
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import Problem
@@ -49,26 +47,26 @@ class Study:
         self, library: Library, source: Searched | Imported, settings: Settings, sample: int, monitor: Monitor
     ) -> None:
         self._library, self._source, self._settings, self._monitor = library, source, settings, monitor
-        self._sample, self._found, self._drawn = sample, dict[bool, tuple[Hits, Hits]](), dict[Method, Curves]()
+        self._sample, self._found, self._drawn = sample, dict[bool, tuple[Hits, Splitter]](), dict[Method, Curves]()
 
     @cached_property
     def _tested(self) -> np.ndarray:
         return tested_proteins(self._library, self._sample, self._settings.seed)
 
-    def _hits(self, method: Method) -> tuple[Hits, Hits]:
-        """All, and those that the settings leave in view."""
+    def _searched(self, method: Method) -> tuple[Hits, Splitter]:
+        """All hits, and a splitter of those that the settings leave in view."""
         one_way, limit = method == "single" and isinstance(self._source, Imported), self._settings.max_identity
         if one_way not in self._found:
             hits = self._source.for_library(self._tested, method)
             shown = hits if limit is None else without_close_relatives(self._library, hits, limit, self._monitor)
-            self._found[one_way] = hits, shown
+            self._found[one_way] = hits, Splitter(self._library, shown, self._tested, self._settings.seed)
         return self._found[one_way]
 
     def _splitter(self, method: Method) -> Splitter:
-        return Splitter(self._library, self._hits(method)[1], self._tested, self._settings.seed)
+        return self._searched(method)[1]
 
     def _described(self, curves: Curves) -> Curves:
-        redundancy = near_copy_share(self._library, self._hits(curves.method)[0], self._tested, self._monitor)
+        redundancy = near_copy_share(self._library, self._searched(curves.method)[0], self._tested, self._monitor)
         return curves.but(max_identity=self._settings.max_identity, redundancy=redundancy)
 
     def published_curves(self, method: Method) -> Curves:
@@ -83,21 +81,16 @@ class Study:
     @cached_property
     def examiner(self) -> Examiner:
         assert isinstance(self._source, Searched)
-        examples = Examples(self._splitter("set"), self._hits("set")[0], self._source.search, self._monitor)
+        examples = Examples(self._splitter("set"), self._searched("set")[0], self._source.search, self._monitor)
         return Examiner(examples, self._monitor)
 
     def _choice(self, method: Method, rule: Rule) -> Choice:
-        library, (given, least, tolerated, _) = self._library, self._settings.limits
-        if rule == "average":
-            return Choice(given, "") if given else cutoff.from_curves(library, self.published_curves(method), tolerated)
-        merging, reason = max(least or 0, LEAST_MERGE_CONFIDENCE), ""
-        if least is None:
-            least, reason = confidence.suggested_confidence(
-                library, self.examiner.trials(method), confidence.EVEN, tolerated
-            )
-        return Choice(
-            given or (LOOSEST_CUTOFF if cutoff.can_tell(library) else CAUTIOUS_CUTOFF), reason, least, merging
-        )
+        library, limits = self._library, self._settings.limits
+        if rule == "calibrated":
+            return confidence.choose(library, self.examiner.trials(method), limits, confidence.EVEN)
+        if limits.cutoff:
+            return Choice(limits.cutoff, "")
+        return cutoff.from_curves(library, self.published_curves(method), limits.tolerated)
 
     def calibration(self, method: Method) -> Calibration:
         found = self.examiner.calibration(method, self._choice(method, "calibrated"))
@@ -126,9 +119,8 @@ class Study:
                 tradeoffs[key] = confidence.tradeoff(trials, confidence.EVEN, choices[key].cutoff)
         library, source = self._library, self._source
         breakdowns = [self._breakdown(methods, rule) for rule in dict.fromkeys(rules) if in_full]
-        identities = family_identities(
-            library, np.unique(library.family_of[self._tested])[: None if in_full else 0], self._monitor
-        )
+        measured = np.unique(library.family_of[self._tested]) if in_full else np.zeros(0, int)
+        identities = family_identities(library, measured, self._monitor)
         problems = (*library.proteins.problems, *dict.fromkeys(source.problems))
         return Evaluation(
             library,

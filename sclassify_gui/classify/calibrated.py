@@ -22,7 +22,6 @@ from sclassify_gui.model.proteins import Library
 from sclassify_gui.resource import resource
 
 WEIGHTS_FILE = "rule.json"
-LEAST_MERGE_CONFIDENCE = 0.4  # a family left in two costs about as much as two families made one
 
 
 @cache

@@ -1,1 +1,1 @@
-"""Cross-validation on a library, and the cutoff that follows from it."""
+"""Cross-validation on a library, and the coefficients and limits that follow from it."""

@@ -4,16 +4,18 @@ import numpy as np
 
 from sclassify_gui.classify.shift import KNOWN, Odds
 from sclassify_gui.evaluate.curves import Rate
-from sclassify_gui.evaluate.cutoff import LEAST_USEFUL_ACCURACY, TOLERATED_DOUBT, can_tell
+from sclassify_gui.evaluate.cutoff import LEAST_USEFUL_ACCURACY, TOLERATED_DOUBT, Choice, can_tell
 from sclassify_gui.model.curves import CUTOFFS, TOLERATED_MISCLASSIFICATION, Curves, Tradeoff
 from sclassify_gui.model.hits import LOOSEST_CUTOFF, threshold_for
 from sclassify_gui.model.lessons import Calibration, Trials
 from sclassify_gui.model.proteins import Library
-from sclassify_gui.model.settings import confidence_text, percent
+from sclassify_gui.model.settings import Limits, confidence_text, percent
 
 EVEN = np.ones(3)
 CONFIDENCES = np.unique([float(confidence_text(1 / (1 + np.exp(-odds)))) for odds in np.arange(-9, 9, 0.05)])
 CAUTIOUS_CONFIDENCE = 0.5
+CAUTIOUS_CUTOFF = 0.01  # with a confidence beside it, this need not be as tight as the published rule's
+LEAST_MERGE_CONFIDENCE = 0.4  # a family left in two costs about as much as two families made one
 # Unless the user asks for it, a library that leaves room under the limit does not fill it with long shots.
 LONG_SHOT = Odds(np.array([0.4]), np.array([0.9]), np.array([np.inf]))
 LEAST_CONFIDENCE = 0.1  # among strangers, even a small share of them would outnumber the true members
@@ -61,7 +63,7 @@ def curves_at(calibration: Calibration, factors: np.ndarray, confidence: float, 
     )
 
 
-def suggested_confidence(
+def _suggested(
     library: Library, trials: Trials | None, factors: np.ndarray, tolerated: float | None
 ) -> tuple[float, str]:
     rates = tradeoff(trials, factors, LOOSEST_CUTOFF) if trials and can_tell(library) else None
@@ -85,6 +87,19 @@ def suggested_confidence(
     return least, f"No confidence gets half right with {aim}. The two errors' sum is least at {confidence_text(least)}."
 
 
+def usual_cutoff(library: Library, trials: Trials | None) -> float:
+    return LOOSEST_CUTOFF if trials and can_tell(library) else CAUTIOUS_CUTOFF
+
+
+def choose(library: Library, trials: Trials | None, limits: Limits, factors: np.ndarray) -> Choice:
+    """From the library alone, for a batch with these factors."""
+    least, reason = limits.min_confidence, ""
+    merging = max(least or 0, LEAST_MERGE_CONFIDENCE)
+    if least is None:
+        least, reason = _suggested(library, trials, factors, limits.tolerated)
+    return Choice(limits.cutoff or usual_cutoff(library, trials), reason, least, merging, tuple(factors.tolist()))
+
+
 def chance_of_each(odds: Odds, factors: np.ndarray) -> np.ndarray:
     """The probability that each proposal is a novel query's chance hit.
 
@@ -97,10 +112,14 @@ def chance_of_each(odds: Odds, factors: np.ndarray) -> np.ndarray:
     return novel * np.minimum(by_chance / np.maximum(as_good, 1e-12), 1)
 
 
-def tightened(least: float, confidences: np.ndarray, chances: np.ndarray) -> float:
-    """The first confidence from `least` on at which few of the batch's assignments are due to chance."""
-    order = np.argsort(-confidences, kind="stable")
+def tightened(choice: Choice, confidences: np.ndarray, chances: np.ndarray) -> Choice:
+    """The first confidence from that of `choice` on at which few of the batch's assignments are due to chance."""
+    order, least = np.argsort(-confidences, kind="stable"), choice.confidence or 0.0
     tried = np.append(least, CONFIDENCES[least < CONFIDENCES])
     made = np.searchsorted(-confidences[order], -tried, "right")
     tolerable = np.append(0, np.cumsum(chances[order]))[made] <= TOLERATED_DOUBT * made
-    return float(tried[np.argmax(tolerable) if tolerable.any() else -1])
+    if tolerable[0]:
+        return choice
+    raised = float(tried[np.argmax(tolerable) if tolerable.any() else -1])
+    reason = f"Raised to {confidence_text(raised)} to keep chance assignments under {TOLERATED_DOUBT:.0%}."
+    return choice._replace(confidence=raised, reason=f"{choice.reason} {reason}")

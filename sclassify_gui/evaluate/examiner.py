@@ -94,16 +94,17 @@ class Examiner:
     def trials(self, method: Method) -> Trials:
         return Trials(*map(np.concatenate, zip(*(each.trials() for each in self._learn(method)[1]), strict=True)))
 
+    def _alone(self, split: Split) -> tuple[Exercise, list[Verdicts]]:
+        exercise = self._examples.exercise(split, "single")
+        return exercise, self._verdicts(exercise)
+
     def marked(self, split: Split, method: Method) -> Marked:
         """The size of the batches changes nothing but the company that queries keep, so the rest is reused."""
-        novel = bool(split.novel.any())
-        if split.withheld is not None or novel not in self._side_by_side:
-            exercise = self._examples.exercise(split, "single")
-            alone = exercise, self._verdicts(exercise)
-        if split.withheld is None:
-            alone = self._side_by_side[novel] = self._side_by_side.get(novel) or alone
+        if split.withheld is None and (novel := bool(split.novel.any())) not in self._side_by_side:
+            self._side_by_side[novel] = self._alone(split)
+        exercise, verdicts = self._side_by_side[novel] if split.withheld is None else self._alone(split)
         links, tree = self._examples.company(split, method)
-        return Marked.of(alone[0]._replace(links=links, tree=tree), alone[1], method, self._learn(method)[0])
+        return Marked.of(exercise._replace(links=links, tree=tree), verdicts, method, self._learn(method)[0])
 
     def calibration(self, method: Method, choice: Choice) -> Calibration:
         (by_part, marked), splitter = self._learn(method), self._examples.splitter

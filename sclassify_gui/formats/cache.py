@@ -73,5 +73,6 @@ class Cache:
     def keep(self, about: object, record: Record) -> None:
         if path := self._path(about):
             with contextlib.suppress(InputError, OSError):
+                path.parent.mkdir(0o700, parents=True, exist_ok=True)  # a profile gives away its family's sequences
                 write_archive(path, {"name": path.name, "value": record})
                 _make_room(path.parent)

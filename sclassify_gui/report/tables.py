@@ -105,7 +105,7 @@ def regions(analysis: Analysis, only: int | None = None) -> Table:
         Column("start", found.starts + 1, "Counted from 1."),
         Column("end", found.ends, "The last residue."),
         Column("family", result.families[found.families], "A known family."),
-        score_column(found.scores, help_="-log10 E of its best hit, to a member or to the family's profile."),
+        score_column(found.scores, help_="-log10 E of its best hit, to a member or to the profile."),
         confidence_column(found.confidences),
         Column("note", texts(["", FRAGMENT_NOTE])[found.fragment.astype(int)], "What is unusual about it."),
     )

@@ -1,1 +1,1 @@
-"""Exact Smith-Waterman search, with e-values."""
+"""Exact Smith-Waterman search with e-values, and matching with family profiles."""

@@ -180,11 +180,9 @@ def lane_sum(_: Any, vector: Any) -> Any:
     """Of floats, by halves."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        total = args[0]
+        total, lanes = args[0], range(vector.count)
         for power in range(vector.count.bit_length() - 1):
-            total = builder.fadd(
-                total, _shuffled(builder, total, total, [lane ^ 2**power for lane in range(vector.count)])
-            )
+            total = builder.fadd(total, _shuffled(builder, total, total, [lane ^ 2**power for lane in lanes]))
         return builder.extract_element(total, _INDEX(0))
 
     return vector.item(vector), emit

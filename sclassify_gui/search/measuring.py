@@ -21,8 +21,8 @@ LENGTH_WEIGHT = 3.0  # nats, per unit of log length between the sequence and the
 # A family is dropped at each stage unless chance would seldom do as well; these are -ln P.
 LEAST_SCANNED, LEAST_FITTED = 3.0, 5.0
 LEAST_PAIR = 0.0  # the strength of a pair that keeps a family whatever its profile says
-CONSERVED_SCORE = 9
-CLEAR_HIT = 4.0
+CONSERVED_SCORE = 9  # that a column's favourite must reach
+CLEAR_HIT = 4.0  # with no pair this strong, the family's exemplars are tried too
 WINDOW = 4 * LONGEST_PROFILE  # a longer sequence is traced in overlapping windows, to bound memory
 
 # Unrelated proteins pass a fit of x, less its bias, with probability exp(-TAIL_SLOPE * x - TAIL_OFFSET).
@@ -213,10 +213,8 @@ def _measure(aligner: Aligner, width: Width, families: Families, stretch: Stretc
         if family != NO_FAMILY and _first_place(listed, family) == at:
             scores = _scores_of(profiles, families.profile_of[family])
             odds = odds_of(scores)
-            fits[at], biases[at] = (
-                forward(odds, letters, np.bool_(False)),
-                _bias(odds, len(scores), counts, len(letters)),
-            )
+            fits[at] = forward(odds, letters, np.bool_(False))
+            biases[at] = _bias(odds, len(scores), counts, len(letters))
             surprise = _surprise(fits[at], biases[at])
             key = surprise / math.log(10) - math.log10(len(families.sizes))
             if surprise > LEAST_FITTED or best_pairs[family] > LEAST_PAIR:
@@ -260,9 +258,8 @@ def measure(
         if family != NO_FAMILY:
             families.profile_of[family], families.sizes[family] = own.profiles[row], own.sizes[row]
             if own.profiles[row] != NO_FAMILY and scanned.shape[1]:
-                scanned[row, family] = best_path(aligner, width, _scores_of(seen.profiles, own.profiles[row]), letters)[
-                    0
-                ]
+                scores = _scores_of(seen.profiles, own.profiles[row])
+                scanned[row, family] = best_path(aligner, width, scores, letters)[0]
         mine = slice(starts[row], starts[row + 1])
         stretch = Stretch(letters, targets[mine], strengths[mine], bits[mine], scanned[row])
         _measure(aligner, width, families, stretch, measures[row])

@@ -8,6 +8,7 @@ from support import protein, proteins, relative
 
 from sclassify_gui import api
 from sclassify_gui.model.monitor import Cancelled, Monitor
+from sclassify_gui.model.proteins import Library
 from sclassify_gui.resource import resource
 from sclassify_gui.search import exact, tiles
 from sclassify_gui.search.lanes import WIDTHS, width_of
@@ -101,6 +102,8 @@ def test_a_shared_repeat_is_no_evidence_and_hides_none(stretch):
     queries = proteins([(f"{n}", with_stretch(relative(rng, core))) for n, core in enumerate(cores)])
     significant = listed(api.search(library, queries, cutoff=1e-3))
     assert sorted(hit[:2] for hit in significant) == sorted((f"{n}", f"{n}") for n in range(20))
+    families = api.classify(Library.of(library, library.ids), queries).result.labels
+    assert list(families) == [*library.ids, *[""] * 20]
 
 
 def test_cancel_stops_a_search_and_progress_reaches_the_end():
