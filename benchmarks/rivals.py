@@ -17,8 +17,8 @@ from sclassify_gui.model.proteins import Library
 
 MOST_HITS = 1000
 STRONGEST = 200
-EDGE_STRENGTHS = (1, 2, 5, 10, 20)
-INFLATIONS = (1.2, 1.5, 2, 3, 5)
+EDGE_STRENGTHS = (1, 2, 5, 10, 20, 30)
+INFLATIONS = (1.2, 1.5, 2, 3, 5, 8)
 LINKAGE_STRENGTHS = (2, 3, 4, 5, 7, 10, 15, 20, 30)
 
 
@@ -47,7 +47,9 @@ def hit_tables(library: Library, folder: Path) -> Iterator[tuple[str, Path]]:
 
     def diamond(table: Path) -> None:
         options = ("--ultra-sensitive", "-e", 10, "-k", MOST_HITS, "-p", THREADS)
-        timed("diamond", "blastp", "-q", fasta, "-d", fasta, *options, output=table)
+        with scratch() as apart:  # DIAMOND stops if it sees BLAST's index
+            own = write_library(apart / "library.fa", library)
+            timed("diamond", "blastp", "-q", own, "-d", own, *options, output=table)
 
     for name, search in (("SSEARCH", ssearch), ("blastp", blastp), ("MMseqs2", mmseqs), ("DIAMOND", diamond)):
         yield name, _once(folder / f"{name}.tsv", search)
