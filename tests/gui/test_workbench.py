@@ -154,7 +154,7 @@ def test_copying_themes_layout_and_help(classified, start):
     assert classified["curves"].backgroundBrush().color().lightness() < 60
     classified.trigger("system").qtbot.wait(10)
     assert classified["curves"].backgroundBrush().color().lightness() > 200
-    assert "Pin cutoff" in classified.trigger("help")["guide"].findChild(QTextBrowser).toPlainText()
+    assert "Tolerate wrong" in classified.trigger("help")["guide"].findChild(QTextBrowser).toPlainText()
     before = classified["split_main"].sizes()
     classified["split_main"].setSizes([before[0] + 70, before[1] - 70])
     classified.close()
