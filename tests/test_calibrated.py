@@ -164,3 +164,9 @@ def test_a_tie_between_families_is_not_confident():
     for share in (0, "auto", 1):
         analysis = api.classify(library, proteins([sequence]), min_confidence=0, novel_share=share)
         assert 0 <= analysis.result.confidences[0] < 0.17
+
+
+def test_queries_of_a_sister_family_cost_no_confidence(enzymes):
+    table = api.tables.assignments(api.classify(*enzymes))
+    valine = np.array([text.endswith("valine-tRNA_ligase") for text in table["description"]])
+    assert set(table["family"][valine]) == {"valine-tRNA_ligase"} and table["confidence"][valine].min() > 0.95

@@ -57,7 +57,8 @@ class Polls(NamedTuple):
             own + self.say * (theirs - own) / 2 + 1 / GRID
             for own, theirs in ((self.own, self.theirs), (self.own_total, self.their_total))
         )
-        share = np.minimum(mine / everyone, 1)
+        # Relatives in a sister family vote for theirs, which takes nothing from what the query has shown itself.
+        share = np.clip(mine / everyone, self.own / np.maximum(self.own_total, 1 / GRID), 1)
         right = np.minimum(predict(self.features(), pooled), share) * (self.families != NO_FAMILY)
         most_novel = 1 - right * (1 / share - 1) / np.maximum(1 - right, 1 / GRID)
         novel_if_wrong = np.minimum(predict(novelty_features(right, self.support), novelty), most_novel)

@@ -46,6 +46,8 @@ def _page(table: Table, rule: str) -> QWidget:
     plot.show_series(series)
     for line in plot.listDataItems() if len(groups) < 2 else []:
         line.setSymbol("o")
+        line.setSymbolBrush(line.opts["pen"].color())
+        line.setSymbolSize(5 * line.opts["pen"].width())
     key.show_series(series, aside=aside)
     layout = column(key, plot, view)
     layout.setStretchFactor(plot, 3)

@@ -47,7 +47,7 @@ class MainWindow(QMainWindow):
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
         side = holding(column(InputsPanel(session, self.loader), SettingsPanel(session)))
         top = _split("top", across, {self.curves: 540, MergesPanel(session): 560})
-        bottom = _split("bottom", across, {self.results: 490, self.inspector: 610})
+        bottom = _split("bottom", across, {self.results: 505, self.inspector: 595})
         whole = _split("whole", across, {side: 250, _split("main", down, {top: 335, bottom: 305}): 1100})
         whole.setStretchFactor(1, 1)
         self._beside_inspector = (top, self.results)
