@@ -11,8 +11,10 @@ from common import part
 from sclassify_gui import api
 from sclassify_gui.evaluate.clusters import cluster_counts, cluster_scores
 from sclassify_gui.evaluate.curves import draw_curves, published_placer, rebuilt_counts
-from sclassify_gui.evaluate.splits import Splitter
-from sclassify_gui.evidence import Imported, Searched
+from sclassify_gui.evaluate.splits import Splitter, folds_of
+from sclassify_gui.evidence.imported import Imported
+from sclassify_gui.evidence.searched import Searched
+from sclassify_gui.formats.cache import Cache
 from sclassify_gui.model.choices import RULES
 from sclassify_gui.model.curves import CUTOFFS, Curves
 from sclassify_gui.model.monitor import Monitor
@@ -104,8 +106,9 @@ def against_svm(library: Library) -> None:
 
 def studied(library: Library) -> tuple[Study, Splitter]:
     """With every protein tested."""
-    source, everyone = Searched(library, Proteins.empty(), monitor := Monitor()), library.proteins.content_order()
-    splitter = Splitter(library, source.for_library(everyone, "set"), everyone)
+    monitor, everyone = Monitor(), library.proteins.content_order()
+    source = Searched(library, Proteins.empty(), Settings(), monitor, Cache(None))
+    splitter = Splitter(library, source.for_library(everyone, "set", folds_of(library, 0)), everyone)
     return Study(library, source, Settings(), len(library), monitor), splitter
 
 
@@ -121,7 +124,7 @@ def against_peers(study: Study, splitter: Splitter, folder: Path) -> None:
         print(f"  single, average on {name} hits: {accuracy:.3f} at 5%; pairwise F {each.pairwise['pairwise_f']:.3f}")
         show_set(f"average on {name} hits", by_cutoff(found.curves["set", "average"]))
     blast = Imported(folder / "blastp.tsv", library, Proteins.empty(), False, Monitor()).for_library(
-        splitter.tested, "set"
+        splitter.tested, "set", splitter.folds
     )
     show_clusterings("single linkage on blastp hits", splitter, rivals.single_linkages(blast))
     against_hmmer(study, splitter, folder)

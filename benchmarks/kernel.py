@@ -10,8 +10,9 @@ from scoring_matrices import ScoringMatrix
 from sclassify_gui import api
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.search import scoring, tiles
+from sclassify_gui.search.bench import Bench, Coded
 from sclassify_gui.search.lanes import WIDTHS, native_width, width_of
-from sclassify_gui.search.smith_waterman import Aligner, local_scores, score_table
+from sclassify_gui.search.smith_waterman import local_scores
 
 QUERIES, TARGETS = 200, 4_000
 
@@ -34,12 +35,12 @@ def compare(name: str, path: object) -> None:
     expected = np.array([[result.score for result in row] for row in results])
     print(f"{name}: pyopal {theirs:.1f} billion cells a second")
 
-    table = score_table(scoring.MATRIX)
-    aligner = Aligner(letters, proteins.starts, table, scoring.GAP_OPEN, scoring.GAP_EXTEND, Monitor().stop)
+    bench = Bench(Coded.of_letters(letters, proteins.lengths), Monitor().stop)
+    aligner = bench.aligner
     for lanes in (lanes for lanes in WIDTHS if lanes <= len(native_width())):
-        local_scores(aligner, width_of(lanes), np.arange(1), np.arange(1), False)
+        local_scores(aligner, width_of(lanes), bench.order[:1], bench.order[:1], False)
         start = time.perf_counter()
-        planned = tiles.rectangle(proteins.lengths, np.arange(QUERIES), np.arange(QUERIES, len(proteins)), lanes)
+        planned = tiles.rectangle(bench, np.arange(QUERIES), np.arange(QUERIES, len(proteins)), lanes)
         found = [local_scores(aligner, width_of(lanes), tile.streamed, tile.in_lanes, False) for tile in planned]
         ours = cells / (time.perf_counter() - start) / 1e9
         scores = np.zeros((len(proteins), len(proteins)), np.int32)

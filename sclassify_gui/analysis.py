@@ -4,7 +4,8 @@ Search is the only slow step and does not depend on the limits, so it runs once:
 files -> Library, Proteins -> Evidence -> Classification, and Library -> Lessons -> the auto limits.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
@@ -16,24 +17,27 @@ from sclassify_gui.classify.direct import verdicts
 from sclassify_gui.classify.rules import Batch
 from sclassify_gui.deciders import Calibrated, Published, weights_of
 from sclassify_gui.evaluate.confidence import EVEN, tradeoff
-from sclassify_gui.evaluate.cutoff import Choice, Doubt, can_tell
-from sclassify_gui.evaluate.sample import FULL_SAMPLE
-from sclassify_gui.evidence import Evidence, Imported, Searched
+from sclassify_gui.evaluate.cutoff import Doubt, can_tell
+from sclassify_gui.evaluate.sample import FULL_SAMPLE, affordable
+from sclassify_gui.evidence.found import Evidence
+from sclassify_gui.evidence.imported import Imported
+from sclassify_gui.evidence.searched import Searched
+from sclassify_gui.forecast import LONG_SECONDS, Forecast, forecast
 from sclassify_gui.formats.cache import Cache
-from sclassify_gui.model.choices import Method, Rule
+from sclassify_gui.model.choices import Method, Rule, SearchChoice
 from sclassify_gui.model.classification import Classification
 from sclassify_gui.model.curves import Curves, Tradeoff
 from sclassify_gui.model.edits import Edits
-from sclassify_gui.model.hits import LOOSEST_CUTOFF, Hits
+from sclassify_gui.model.hits import LARGE_FAMILY, LOOSEST_CUTOFF, Hits
 from sclassify_gui.model.lessons import Lessons
 from sclassify_gui.model.matches import Verdicts
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import InputError, Problem
 from sclassify_gui.model.proteins import Library, Proteins, Source
-from sclassify_gui.model.settings import Given, Limits, Settings
+from sclassify_gui.model.settings import Choice, Given, Limits, Settings, cutoff_text
 from sclassify_gui.search.known import Earlier, SelfSearch
 from sclassify_gui.study import Evaluation, Study
-from sclassify_gui.teacher import Teacher
+from sclassify_gui.teacher import Teacher, sample_for, topic
 
 NETWORK_CUTOFF = 1e-3
 
@@ -86,9 +90,17 @@ class Prepared:
     def classified(self, choice: Choice, edits: Edits) -> Classification:
         return curated(self._without(excluded(self.queries, edits)).classify(choice), self.queries, edits)
 
+    def _choose(self, limits: Limits) -> Choice:
+        usable = limits.cutoff and self.evidence.usable_cutoff(limits.cutoff)
+        choice = self.decider.choose(limits._replace(cutoff=usable))
+        if usable and usable != limits.cutoff:
+            why = f"hits in families of over {LARGE_FAMILY:,} are added up by the first digit of their e-value"
+            return choice._replace(reason=f"The cutoff is rounded to {cutoff_text(usable)}: {why}. {choice.reason}")
+        return choice
+
     def at(self, limits: Limits, edits: Edits = ()) -> "Analysis":
         """Classify with no new search."""
-        choice, left_out = self.decider.choose(limits), excluded(self.queries, edits)
+        choice, left_out = self._choose(limits), excluded(self.queries, edits)
         key, decider = (choice, left_out.tobytes()), self._without(left_out)
         result = next((result for known, result in self._latest[:] if known == key), None) or decider.classify(choice)
         self._latest[:] = [(key, result)]
@@ -163,21 +175,49 @@ class Analysis:
         return self.job.at(Limits.parsed(cutoff, min_confidence, tolerate, novel_share), self.edits)
 
 
+def _reusable(earlier: Prepared | None) -> Earlier | None:
+    """Pair by pair, which only an exact search allows."""
+    if earlier is None or earlier.settings.hits or earlier.evidence.fast.library or earlier.evidence.has_bundles:
+        return None
+    evidence = earlier.evidence
+    has_query_pairs = evidence.has_query_pairs and not evidence.fast.batch
+    return Earlier(earlier.library.proteins, earlier.queries, evidence.hits, has_query_pairs, earlier.self_search)
+
+
+@contextmanager
+def _searching(
+    library: Library, queries: Proteins, settings: Settings, store: Cache, earlier: Prepared | None, monitor: Monitor
+) -> Iterator[Searched]:
+    source, finished = Searched(library, queries, settings, monitor, store, _reusable(earlier)), False
+    try:
+        yield source
+        finished = True
+    finally:
+        source.crew.close(finished)
+
+
 def _source(
-    library: Library, queries: Proteins, settings: Settings, few: bool, earlier: Prepared | None, monitor: Monitor
-) -> Searched | Imported:
+    library: Library,
+    queries: Proteins,
+    settings: Settings,
+    store: Cache,
+    earlier: Prepared | None,
+    monitor: Monitor,
+    few: bool = False,
+) -> AbstractContextManager[Searched | Imported]:
     """With `few`, only the queries' hits in the library are needed."""
     if settings.hits:
-        return Imported(settings.hits, library, queries, few, monitor)
-    if earlier is None or earlier.settings.hits:
-        return Searched(library, queries, monitor)
-    evidence = earlier.evidence
-    known = Earlier(
-        earlier.library.proteins, earlier.queries, evidence.hits, evidence.has_query_pairs, earlier.self_search
-    )
-    return Searched(
-        library, queries, monitor, known, evidence if (earlier.library, earlier.queries) == (library, queries) else None
-    )
+        return nullcontext(Imported(settings.hits, library, queries, few, monitor))
+    return _searching(library, queries, settings, store, earlier, monitor)
+
+
+def _store(library: Library, settings: Settings, cached: bool) -> Cache:
+    return Cache(library if cached and not settings.hits else None)
+
+
+def _announce(monitor: Monitor, settings: Settings, expected: Callable[[], Forecast]) -> None:
+    if monitor.on_forecast and not (settings.hits or monitor.scheduler) and (told := expected()).seconds > LONG_SECONDS:
+        monitor.on_forecast(str(told))
 
 
 def _shared_ids(library: Library, queries: Proteins) -> list[Problem]:
@@ -201,6 +241,15 @@ def _wanted_lessons(library: Library, settings: Settings, curves: str, possible:
     return {"average"} if needed else set()
 
 
+def foresee(
+    library: Library, queries: Proteins, settings: Settings, curves: str, monitor: Monitor, cached: bool = True
+) -> Forecast:
+    """What `analyse` will do, and for how long."""
+    store, wanted = _store(library, settings, cached), _wanted_lessons(library, settings, curves, len(library) > 1)
+    samples = [sample_for(library, rule) for rule in wanted if not store.has(topic(settings, rule))]
+    return forecast(library, queries.lengths, settings, min(max([0, *samples]), len(library)), store, monitor.threads)
+
+
 def analyse(
     library: Library,
     queries: Proteins,
@@ -214,20 +263,21 @@ def analyse(
     """Pairs that `earlier` searched are not searched again. `on_provisional` hears of the job ahead of its lessons."""
     if not len(queries):
         raise InputError("There are no queries to classify.")
+    _announce(monitor, settings, lambda: foresee(library, queries, settings, curves, monitor, cached))
     few = settings.method == "single" and not _wanted_lessons(library, settings, curves, False)
-    source = _source(library, queries, settings, few, earlier, monitor)
-    wanted = _wanted_lessons(library, settings, curves, source.has_library_pairs())
-    store = Cache(library, cached and bool(wanted) and not settings.hits)
-    evidence = source.for_queries(settings.method)
-    if isinstance(source, Searched) and settings.rule == "calibrated":
-        evidence = source.with_matches(evidence, settings.seed, store)
-    job, teacher = prepare(library, queries, settings, evidence), Teacher(library, source, settings, store, monitor)
-    self_search = earlier.self_search if earlier and earlier.library is library and not settings.hits else None
-
-    lessons = teacher.recall(wanted)
-    if on_provisional and wanted - lessons.rules:
-        on_provisional(job.taught(lessons, self_search))
-    lessons = teacher.complete(lessons, wanted)
+    store, same_library = _store(library, settings, cached), earlier and earlier.library is library
+    before = earlier.evidence if earlier and same_library and earlier.queries is queries else None
+    self_search = earlier.self_search if earlier and same_library and not settings.hits else None
+    with _source(library, queries, settings, store, earlier, monitor, few) as source:
+        wanted = _wanted_lessons(library, settings, curves, source.has_library_pairs())
+        evidence = source.for_queries(settings.method, None if earlier and earlier.settings.hits else before)
+        if isinstance(source, Searched) and settings.rule == "calibrated":
+            evidence = source.with_matches(evidence)
+        job, teacher = prepare(library, queries, settings, evidence), Teacher(library, source, settings, store, monitor)
+        lessons = teacher.recall(wanted)
+        if on_provisional and wanted - lessons.rules:
+            on_provisional(job.taught(lessons, self_search))
+        lessons = teacher.complete(lessons, wanted)
     job = replace(job, problems=tuple(dict.fromkeys((*job.problems, *source.problems)))) if source.problems else job
     return job.taught(lessons, source.self_search or self_search)
 
@@ -241,13 +291,16 @@ def evaluate(
     sample: int = FULL_SAMPLE,
     in_full: bool = True,
     earlier: Prepared | None = None,
+    cached: bool = True,
 ) -> Evaluation:
     if len(library) < 2:
         raise InputError("A library needs at least two proteins to be evaluated.")
-    source = _source(library, Proteins.empty(), settings, False, earlier, monitor)
-    return Study(library, source, settings, sample, monitor).evaluation(
-        methods, ["average"] if settings.hits else rules, in_full
-    )
+    store, none = _store(library, settings, cached), Proteins.empty()
+    tested = min(affordable(library, sample, bundled=settings.max_identity is None), len(library))
+    _announce(monitor, settings, lambda: forecast(library, none.lengths, settings, tested, store, monitor.threads))
+    with _source(library, none, settings, store, earlier, monitor) as source:
+        study = Study(library, source, settings, sample, monitor)
+        return study.evaluation(methods, ["average"] if settings.hits else rules, in_full)
 
 
 @dataclass(frozen=True, eq=False)
@@ -257,9 +310,11 @@ class Search:
     hits: Hits
 
 
-def search(library: Proteins, queries: Proteins, loosest: float, monitor: Monitor) -> Search:
-    """The library needs no families here."""
-    if not library.lengths.all():
-        library = library.take(np.flatnonzero(library.lengths))
-    source = Searched(Library.of(library, [""] * len(library)), queries, monitor)
-    return Search(library, queries, source.for_queries("single", loosest=loosest).hits)
+def search(
+    library: Library, queries: Proteins, loosest: float, choice: SearchChoice, monitor: Monitor, cached: bool = True
+) -> Search:
+    settings = Settings("single", "average", search=choice)
+    store = _store(library, settings, cached)
+    _announce(monitor, settings, lambda: forecast(library, queries.lengths, settings, 0, store, monitor.threads))
+    with _searching(library, queries, settings, store, None, monitor) as source:
+        return Search(library.proteins, queries, source.every_hit(loosest))

@@ -9,10 +9,11 @@ from sclassify_gui import project
 from sclassify_gui.analysis import Analysis, Search
 from sclassify_gui.evaluate.sample import FULL_SAMPLE
 from sclassify_gui.formats.labelling import Labelling
-from sclassify_gui.formats.library import join_libraries, label, read_contents
+from sclassify_gui.formats.library import join_libraries, label, label_if_possible, read_contents
 from sclassify_gui.formats.queries import join_queries
+from sclassify_gui.formats.recall import recalled
 from sclassify_gui.formats.sequences import read_entries
-from sclassify_gui.model.choices import EXPORTS, Export, Method, Rule
+from sclassify_gui.model.choices import EXPORTS, Export, Method, Rule, SearchChoice
 from sclassify_gui.model.hits import LOOSEST_CUTOFF
 from sclassify_gui.model.monitor import Cancelled, Monitor
 from sclassify_gui.model.problems import InputError
@@ -59,6 +60,7 @@ def read_library(
     field: str | int | None = None,
     pattern: str | None = None,
     level: str | int | None = None,
+    cache: bool = True,
     monitor: Monitor | None = None,
 ) -> Library:
     """Files or folders. Equal family names are one family."""
@@ -67,7 +69,11 @@ def read_library(
             raise InputError("A label table needs a library: the sequences that it labels.")
         return Library.empty()
     how = Labelling(None if field is None else str(field), pattern, None if level is None else str(level))
-    return join_libraries([label(read_contents(listed, _optional(labels), monitor or Monitor()), how)])
+
+    def read() -> Library:
+        return join_libraries([label(read_contents(listed, _optional(labels), monitor or Monitor()), how)])
+
+    return recalled(listed, _optional(labels), how, read) if cache else read()
 
 
 def read_proteins(paths: Files, *, monitor: Monitor | None = None) -> Proteins:
@@ -75,13 +81,18 @@ def read_proteins(paths: Files, *, monitor: Monitor | None = None) -> Proteins:
     return join_queries([read_entries(path, monitor or Monitor()).proteins for path in _paths(paths)])
 
 
-def _library(library: Library | Files | None, monitor: Monitor) -> Library:
-    return library if isinstance(library, Library) else read_library(library or [], monitor=monitor)
+def _library(library: Library | Files | None, cache: bool, monitor: Monitor) -> Library:
+    return library if isinstance(library, Library) else read_library(library or [], cache=cache, monitor=monitor)
 
 
-def _proteins(proteins: Library | Proteins | Files, monitor: Monitor) -> Proteins:
-    if isinstance(proteins, Library):
-        return proteins.proteins
+def _targets(paths: list[Path], cache: bool, monitor: Monitor) -> Library:
+    def read() -> Library:
+        return label_if_possible(read_contents(paths, None, monitor))
+
+    return recalled(paths, None, "labelled if possible", read) if cache else read()
+
+
+def _proteins(proteins: Proteins | Files, monitor: Monitor) -> Proteins:
     return proteins if isinstance(proteins, Proteins) else read_proteins(proteins, monitor=monitor)
 
 
@@ -104,14 +115,18 @@ def classify(
     curves: bool = False,
     max_identity: float | None = None,
     seed: int = 0,
+    search: SearchChoice = "auto",
     cache: bool = True,
     monitor: Monitor | None = None,
 ) -> Analysis:
     """Assign queries to known families and build new ones. `Analysis.at` tries other limits."""
     limits = Limits.parsed(cutoff, min_confidence, tolerate, novel_share)
-    settings, monitor = Settings(method, rule, limits, _optional(hits), seed, max_identity), monitor or Monitor()
+    settings, monitor = (
+        Settings(method, rule, limits, _optional(hits), seed, max_identity, search),
+        monitor or Monitor(),
+    )
     _check_confidence(limits, [settings.rule_in_use])
-    inputs = _library(library, monitor), _proteins(queries, monitor)
+    inputs = _library(library, cache, monitor), _proteins(queries, monitor)
     return workflow.analyse(*inputs, settings, monitor, "always" if curves else "for auto", cached=cache).at(limits)
 
 
@@ -128,13 +143,20 @@ def evaluate(
     curves_only: bool = False,
     max_identity: float | None = None,
     seed: int = 0,
+    search: SearchChoice = "auto",
+    cache: bool = True,
     monitor: Monitor | None = None,
 ) -> Evaluation:
     """Curves for each method and rule, from one search, and a breakdown of the errors at the limits."""
     limits, monitor = Limits.parsed(cutoff, min_confidence, tolerate), monitor or Monitor()
-    each = [Settings(method, rule, limits, _optional(hits), seed, max_identity) for method in methods for rule in rules]
+    each = [
+        Settings(method, rule, limits, _optional(hits), seed, max_identity, search)
+        for method in methods
+        for rule in rules
+    ]
     _check_confidence(limits, [settings.rule_in_use for settings in each])
-    return workflow.evaluate(_library(library, monitor), methods, rules, each[0], monitor, sample, not curves_only)
+    families = _library(library, cache, monitor)
+    return workflow.evaluate(families, methods, rules, each[0], monitor, sample, not curves_only, cached=cache)
 
 
 def search(
@@ -142,11 +164,17 @@ def search(
     queries: Proteins | Files,
     *,
     cutoff: str | float = LOOSEST_CUTOFF,
+    search: SearchChoice = "auto",
+    cache: bool = True,
     monitor: Monitor | None = None,
 ) -> Search:
-    """Every query-library pair with an e-value below the cutoff."""
+    """Every query-library pair with an e-value below the cutoff. Families are not needed, but help fast search."""
     loosest, monitor = parse_cutoff(cutoff, LOOSEST_SEARCH_CUTOFF) or LOOSEST_CUTOFF, monitor or Monitor()
-    return workflow.search(_proteins(library, monitor), _proteins(queries, monitor), loosest, monitor)
+    if isinstance(library, Proteins):
+        library = Library.unlabelled(library)
+    elif not isinstance(library, Library):
+        library = _targets(_paths(library), cache, monitor)
+    return workflow.search(library, _proteins(queries, monitor), loosest, search, monitor, cache)
 
 
 def write(result: Analysis | Evaluation | Search, out: File) -> None:

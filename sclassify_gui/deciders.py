@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from sclassify_gui.classify.calibrated import Acceptance, Judged, passes, shipped_weights
+from sclassify_gui.classify.calibrated import Judged, passes, shipped_weights
 from sclassify_gui.classify.rules import Batch, classify
 from sclassify_gui.classify.shift import KNOWN, estimated_factors, factors_for
 from sclassify_gui.evaluate import confidence, cutoff
-from sclassify_gui.evaluate.cutoff import Choice, Doubt
+from sclassify_gui.evaluate.cutoff import Doubt
 from sclassify_gui.model.choices import Method
 from sclassify_gui.model.classification import Classification, Status
 from sclassify_gui.model.curves import Curves, Tradeoff
@@ -17,7 +17,7 @@ from sclassify_gui.model.hits import Hits
 from sclassify_gui.model.lessons import Calibration, Weights
 from sclassify_gui.model.matches import Links, Verdicts
 from sclassify_gui.model.proteins import Library
-from sclassify_gui.model.settings import Limits
+from sclassify_gui.model.settings import Choice, Limits
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,10 +84,7 @@ class Calibrated:
         return float(1 - shares[KNOWN] / shares.sum())
 
     def classify(self, choice: Choice) -> Classification:
-        assert choice.confidence is not None
-        return self._judged.classify(
-            Acceptance(choice.cutoff, choice.confidence, choice.merge_confidence, choice.factors)
-        )
+        return self._judged.classify(choice)
 
     def _stakes(self, factors: np.ndarray, at: float) -> tuple[np.ndarray, np.ndarray]:
         """Of the proposals that the cutoff allows: their confidences, and how likely each is to be chance."""

@@ -8,9 +8,10 @@ import numpy as np
 
 from sclassify_gui import __version__
 from sclassify_gui.analysis import Analysis, Prepared, prepare
-from sclassify_gui.evidence import Evidence
+from sclassify_gui.evidence.found import Evidence, Searches
 from sclassify_gui.formats.archive import read_archive, write_archive
 from sclassify_gui.formats.lessons import Record, load_calibration, load_curves, store_calibration, store_curves
+from sclassify_gui.formats.stored import load_notes, load_proteins, require, store_notes, store_proteins
 from sclassify_gui.formats.text import reading
 from sclassify_gui.inputs import Inputs, Item, OpenLibrary, OpenQueries
 from sclassify_gui.model.classification import NO_FAMILY
@@ -18,15 +19,14 @@ from sclassify_gui.model.edits import Edit, Edits, Kind
 from sclassify_gui.model.hits import Hits
 from sclassify_gui.model.lessons import Lessons
 from sclassify_gui.model.matches import Links, Stretches, Verdicts
-from sclassify_gui.model.problems import InputError, Problem
-from sclassify_gui.model.proteins import Library, Proteins, Source
+from sclassify_gui.model.problems import InputError
+from sclassify_gui.model.proteins import Library, Proteins
 from sclassify_gui.model.settings import Limits, Settings
 from sclassify_gui.search.known import SelfSearch
 
 SUFFIX = ".sclassify"
 FORMAT = "sclassify-project"
-VERSION = 2
-_TEXTS = ("ids", "descriptions", "notes", "files")
+VERSION = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,58 +57,27 @@ class Project:
         return self.job.at(self.settings.limits, self.edits) if self.job and self.is_current else None
 
 
-def _require(condition: object) -> None:
-    """The kernels trust their indices."""
-    if not condition:
-        raise ValueError("inconsistent project")
-
-
-def _store_notes(holder: Proteins | Evidence) -> Record:
-    return {"problems": [[p.file, p.line, p.id, p.cause] for p in holder.problems], "sources": holder.sources}
-
-
-def _load_notes(record: Record) -> tuple[tuple[Problem, ...], tuple[Source, ...]]:
-    return tuple(Problem(*each) for each in record["problems"]), tuple(Source(*each) for each in record["sources"])
-
-
-def _store_proteins(proteins: Proteins) -> Record:
-    arrays = {name: getattr(proteins, name) for name in (*_TEXTS, "lines", "lengths", "residues")}
-    return arrays | _store_notes(proteins)
-
-
-def _load_proteins(record: Record) -> Proteins:
-    ids, descriptions, notes, files = (record[name] for name in _TEXTS)
-    lines, lengths, residues = (
-        record["lines"],
-        record["lengths"].astype(np.int64),
-        record["residues"].astype(np.uint8, copy=False),
-    )
-    _require(len({len(column) for column in (ids, descriptions, notes, files, lines, lengths)}) == 1)
-    _require((lengths >= 0).all() and lengths.sum() == len(residues))
-    return Proteins(ids, descriptions, notes, files, lines, lengths, residues, *_load_notes(record))
-
-
 def _store_item(item: Item) -> Record:
     record = {"paths": list(map(str, item.paths)), "enabled": item.enabled}
     if isinstance(item, OpenQueries):
-        return record | {"proteins": _store_proteins(item.proteins)}
-    return record | {"proteins": _store_proteins(item.library.proteins), "labels": item.library.labels}
+        return record | {"proteins": store_proteins(item.proteins)}
+    return record | {"proteins": store_proteins(item.library.proteins), "labels": item.library.labels}
 
 
 def _load_item(record: Record) -> Item:
-    paths, proteins = tuple(map(Path, record["paths"])), _load_proteins(record["proteins"])
+    paths, proteins = tuple(map(Path, record["paths"])), load_proteins(record["proteins"])
     if "labels" not in record:
         return OpenQueries(paths, proteins, record["enabled"])
-    _require(len(record["labels"]) == len(proteins))
+    require(len(record["labels"]) == len(proteins))
     return OpenLibrary(paths, Library.of(proteins, record["labels"]), record["enabled"])
 
 
 def _load_hits(record: Record, rows: int, targets: int) -> Hits:
     kinds = {"starts": np.int64, "targets": np.int32, "strengths": np.float32, "bits": np.float32}
     hits = Hits(*(record[name].astype(kind, copy=False) for name, kind in kinds.items()))
-    _require(len(hits.starts) == rows + 1 and hits.starts[0] == 0 and (np.diff(hits.starts) >= 0).all())
-    _require(hits.starts[-1] == len(hits.targets) == len(hits.strengths) == len(hits.bits))
-    _require(hits.targets.min(initial=0) >= 0 and hits.targets.max(initial=-1) < targets)
+    require(len(hits.starts) == rows + 1 and hits.starts[0] == 0 and (np.diff(hits.starts) >= 0).all())
+    require(hits.starts[-1] == len(hits.targets) == len(hits.strengths) == len(hits.bits))
+    require(hits.targets.min(initial=0) >= 0 and hits.targets.max(initial=-1) < targets)
     return hits
 
 
@@ -122,11 +91,11 @@ def _load_judging(record: Record, library: Library, queries: Proteins) -> tuple[
     stretches = Stretches(*(stored["stretches"][name].astype(np.int64) for name in Stretches._fields))
     kinds = {"families": np.int32, "probabilities": np.float32, "support": np.float32, "fragment": bool}
     verdicts = Verdicts(stretches, *(stored[name].astype(kind) for name, kind in kinds.items()))
-    _require({column.shape for column in verdicts[1:]} == {(len(stretches.lengths), verdicts.families.shape[1])})
-    _require(np.array_equal(np.unique(stretches.proteins), np.flatnonzero(queries.lengths)))
-    _require((np.diff(stretches.proteins) >= 0).all() and (stretches.lengths > 0).all())
-    _require(((verdicts.families >= NO_FAMILY) & (verdicts.families < len(library.families))).all())
-    _require(
+    require({column.shape for column in verdicts[1:]} == {(len(stretches.lengths), verdicts.families.shape[1])})
+    require(np.array_equal(np.unique(stretches.proteins), np.flatnonzero(queries.lengths)))
+    require((np.diff(stretches.proteins) >= 0).all() and (stretches.lengths > 0).all())
+    require(((verdicts.families >= NO_FAMILY) & (verdicts.families < len(library.families))).all())
+    require(
         (verdicts.families[verdicts.probabilities > 0] != NO_FAMILY).all() and len(record["self_bits"]) == len(queries)
     )
     return verdicts, Links(
@@ -140,25 +109,28 @@ def _store_job(job: Prepared) -> Record:
         "hits": vars(evidence.hits),
         "has_query_pairs": evidence.has_query_pairs,
         "mostly_masked": evidence.mostly_masked,
+        "fast": evidence.fast._asdict(),
+        "given_cutoff": evidence.given_cutoff,
         "self_search": found and {"tested": found.tested, "hits": vars(found.hits)},
         "curves": curves and store_curves(curves),
         "calibration": calibration and store_calibration(calibration),
         "judging": job.verdicts and evidence.links and _store_judging(job.verdicts, evidence.links),
-        **_store_notes(evidence),
+        **store_notes(evidence.problems, evidence.sources),
     }
 
 
 def _load_job(record: Record, inputs: Inputs, settings: Settings) -> Prepared:
     library, queries, found = inputs.library, inputs.queries, record["self_search"]
     hits = _load_hits(record["hits"], len(queries), len(library) + len(queries))
-    _require(len(record["mostly_masked"]) == len(queries))
+    require(len(record["mostly_masked"]) == len(queries))
     calibrated = settings.rule_in_use == "calibrated"
     verdicts, links = _load_judging(record["judging"], library, queries) if calibrated else (None, None)
     evidence = Evidence(
-        library, hits, record["has_query_pairs"], record["mostly_masked"], *_load_notes(record), None, links
+        library, hits, record["has_query_pairs"], record["mostly_masked"], *load_notes(record), None, links
     )
+    evidence = replace(evidence, fast=Searches(**record.get("fast", {})), given_cutoff=record.get("given_cutoff"))
     if found:
-        _require(((found["tested"] >= 0) & (found["tested"] < len(library))).all())
+        require(((found["tested"] >= 0) & (found["tested"] < len(library))).all())
         found = SelfSearch(found["tested"], _load_hits(found["hits"], len(library), len(library)))
     curves, calibration = record["curves"], record.get("calibration")
     lessons = Lessons(curves and load_curves(curves), calibration and load_calibration(calibration))
@@ -202,7 +174,7 @@ def open_project(path: Path) -> Project:
         record = read_archive(path, check)
         inputs, settings = _load_inputs(record)
         edits = tuple(Edit(**edit) for edit in record["edits"])
-        _require(all(edit.kind in get_args(Kind) for edit in edits))
+        require(all(edit.kind in get_args(Kind) for edit in edits))
         searched = _load_inputs(record["job_inputs"]) if "job_inputs" in record else (inputs, settings)
         job = _load_job(record["job"], *searched) if "job" in record else None
         pinned = record["pinned"] and Limits.parsed(record["pinned"], record.get("pinned_confidence"))

@@ -9,13 +9,13 @@ import numpy as np
 from sclassify_gui.evaluate import confidence, cutoff
 from sclassify_gui.evaluate.breakdown import Breakdown, break_down, family_identities
 from sclassify_gui.evaluate.curves import draw_curves, published_placer
-from sclassify_gui.evaluate.cutoff import Choice
 from sclassify_gui.evaluate.examiner import Examiner
 from sclassify_gui.evaluate.examples import Examples
 from sclassify_gui.evaluate.redundancy import near_copy_share, without_close_relatives
-from sclassify_gui.evaluate.sample import tested_proteins
-from sclassify_gui.evaluate.splits import Split, Splitter
-from sclassify_gui.evidence import Imported, Searched
+from sclassify_gui.evaluate.sample import affordable, tested_proteins
+from sclassify_gui.evaluate.splits import Split, Splitter, folds_of
+from sclassify_gui.evidence.imported import Imported
+from sclassify_gui.evidence.searched import Searched
 from sclassify_gui.model.choices import Method, Rule
 from sclassify_gui.model.curves import Curves, Tradeoff
 from sclassify_gui.model.hits import Hits
@@ -23,7 +23,7 @@ from sclassify_gui.model.lessons import Calibration
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import Problem
 from sclassify_gui.model.proteins import Library, Source
-from sclassify_gui.model.settings import Settings
+from sclassify_gui.model.settings import Choice, Settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,13 +51,14 @@ class Study:
 
     @cached_property
     def _tested(self) -> np.ndarray:
-        return tested_proteins(self._library, self._sample, self._settings.seed)
+        size = affordable(self._library, self._sample, bundled=self._settings.max_identity is None)
+        return tested_proteins(self._library, size, self._settings.seed)
 
     def _searched(self, method: Method) -> tuple[Hits, Splitter]:
         """All hits, and a splitter of those that the settings leave in view."""
         one_way, limit = method == "single" and isinstance(self._source, Imported), self._settings.max_identity
         if one_way not in self._found:
-            hits = self._source.for_library(self._tested, method)
+            hits = self._source.for_library(self._tested, method, folds_of(self._library, self._settings.seed))
             shown = hits if limit is None else without_close_relatives(self._library, hits, limit, self._monitor)
             self._found[one_way] = hits, Splitter(self._library, shown, self._tested, self._settings.seed)
         return self._found[one_way]
@@ -81,7 +82,7 @@ class Study:
     @cached_property
     def examiner(self) -> Examiner:
         assert isinstance(self._source, Searched)
-        examples = Examples(self._splitter("set"), self._searched("set")[0], self._source.search, self._monitor)
+        examples = Examples(self._splitter("set"), self._searched("set")[0], self._source.matcher, self._monitor)
         return Examiner(examples, self._monitor)
 
     def _choice(self, method: Method, rule: Rule) -> Choice:

@@ -6,13 +6,13 @@ from support import protein, proteins, relative
 
 from sclassify_gui import api
 from sclassify_gui.analysis import analyse
+from sclassify_gui.evidence.crew import Crew
 from sclassify_gui.inputs import Inputs, OpenQueries
 from sclassify_gui.model.choices import RULES
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.proteins import Library
 from sclassify_gui.model.settings import Limits, Settings, parse_cutoff
 from sclassify_gui.resource import resource
-from sclassify_gui.search.exact import ExactSearch
 
 
 def families(analysis):
@@ -83,13 +83,13 @@ def test_auto_does_not_let_a_two_domain_protein_chain_strangers_in(world):
 @pytest.fixture
 def aligned(monkeypatch):
     """The number of pairs aligned, search by search."""
-    counts, run = [], ExactSearch.run
+    counts, run = [], Crew.run
 
-    def counting(self, stage, work, *rest):
-        counts.append(sum(np.clip(t.lead + np.arange(len(t.streamed)), 0, len(t.in_lanes)).sum() for t, _ in work))
-        return run(self, stage, work, *rest)
+    def counting(self, stage, bench, tasks):
+        counts.append(sum((task.tile.ends - task.tile.firsts).sum() for task in tasks))
+        return run(self, stage, bench, tasks)
 
-    monkeypatch.setattr(ExactSearch, "run", counting)
+    monkeypatch.setattr(Crew, "run", counting)
     return counts
 
 
@@ -106,7 +106,7 @@ def test_provisional_results_come_first_and_nothing_is_searched_twice(world, ali
     single = go("single")
     grown = go("set", single.job)
     assert families(go("single", grown.job)) == families(single)
-    assert aligned == [27 * 64, "early", 64 * 63 // 2, 27 * 26 // 2, "early", 0, 0, "early", 0]
+    assert [count for count in aligned if count] == [27 * 64, "early", 64 * 63 // 2, 27 * 26 // 2, "early", "early"]
     assert families(grown) == families(go("set"))
 
 
@@ -128,7 +128,7 @@ def test_a_grown_library_searches_only_new_pairs_and_gets_the_same_hits(world, a
         analyse(inputs.library, inputs.queries, first.job.settings, Monitor(), earlier=e, cached=False)
         for e in (first.job, None)
     )
-    assert aligned[:2] == [5 * 67 + 5 * 19 + 5 * 4 // 2, 0]
+    assert aligned[:4] == [5 * 67, 5 * 19 + 5 * 4 // 2, 0, 0]
     assert list(second.at(Limits()).result.labels[-5:]) == ["new_1", *["new_2"] * 4]
 
     def strong(hits):

@@ -6,10 +6,10 @@ from support import protein, proteins, relative
 
 from sclassify_gui import api
 from sclassify_gui.classify.editing import Editor
+from sclassify_gui.evidence.crew import Crew
 from sclassify_gui.formats import cache
 from sclassify_gui.model.proteins import Library
 from sclassify_gui.resource import resource
-from sclassify_gui.search.exact import ExactSearch
 
 
 def rows(analysis):
@@ -135,8 +135,8 @@ def test_labels_that_mean_nothing_cannot_be_learnt():
 
 
 def test_lessons_are_cached_by_content_and_damage_is_harmless(world, own_cache, monkeypatch):
-    stages, run = [], ExactSearch.run
-    monkeypatch.setattr(ExactSearch, "run", lambda self, stage, *rest: stages.append(stage) or run(self, stage, *rest))
+    stages, run = [], Crew.run
+    monkeypatch.setattr(Crew, "run", lambda self, stage, *rest: stages.append(stage) or run(self, stage, *rest))
 
     def learns(library=world.library, **how):
         stages.clear()
@@ -152,7 +152,7 @@ def test_lessons_are_cached_by_content_and_damage_is_harmless(world, own_cache, 
     relabelled = api.read_library(world.library)
     assert learns(Library.of(relabelled.proteins, ["fam1", *relabelled.labels[1:]]))[0]
 
-    monkeypatch.setattr(cache, "MOST_BYTES", 40_000)
+    monkeypatch.setenv(cache.SIZE_VARIABLE, "0.00004")
     assert learns(method="single")[0] and sum(path.stat().st_size for path in own_cache.iterdir()) <= 40_000
     monkeypatch.setenv(cache.FOLDER_VARIABLE, str(world.library / "no folder"))
     assert learns() == first

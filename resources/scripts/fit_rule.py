@@ -20,15 +20,16 @@ from sclassify_gui.evaluate.examples import Examples
 from sclassify_gui.evaluate.learning import NO_PART, Lesson, fit_direct
 from sclassify_gui.evaluate.redundancy import without_close_relatives
 from sclassify_gui.evaluate.splits import Splitter
-from sclassify_gui.evidence import Searched
+from sclassify_gui.evidence.searched import Searched
+from sclassify_gui.formats.cache import Cache
 from sclassify_gui.formats.records import Records
 from sclassify_gui.model.choices import METHODS
 from sclassify_gui.model.hits import Pairs
 from sclassify_gui.model.lessons import Weights
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.proteins import Library, Proteins
+from sclassify_gui.model.settings import Settings
 from sclassify_gui.resource import resource
-from sclassify_gui.search.exact import ExactSearch
 
 POOLED_FEATURES, NOVELTY_FEATURES = 9, 5
 LONGEST = 450
@@ -59,12 +60,15 @@ def families(proteins: Proteins, function_of: np.ndarray, pairs: Pairs) -> list[
 
 def examples_from(proteins: Proteins, function_of: np.ndarray, max_identity: float | None) -> Examples:
     monitor, everyone = Monitor(), proteins.content_order()
-    source = Searched(Library.of(proteins, [""] * len(proteins)), Proteins.empty(), monitor)
-    hits = source.for_library(everyone, "set")
+
+    def searched(library: Library) -> Searched:
+        return Searched(library, Proteins.empty(), Settings(search="exact"), monitor, Cache(None))
+
+    hits = searched(Library.unlabelled(proteins)).for_library(everyone, "set", np.zeros(len(proteins)))
     library = Library.of(proteins, families(proteins, function_of, hits.pairs()))
     shown = without_close_relatives(library, hits, max_identity, monitor) if max_identity else hits
     print(f"{len(library):,} proteins in {len(library.families):,} families", flush=True)
-    return Examples(Splitter(library, shown, everyone), hits, ExactSearch([proteins], monitor), monitor)
+    return Examples(Splitter(library, shown, everyone), hits, searched(library).matcher, monitor)
 
 
 def main() -> None:

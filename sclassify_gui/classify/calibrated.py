@@ -19,6 +19,7 @@ from sclassify_gui.model.hits import LOOSEST_CUTOFF, threshold_for
 from sclassify_gui.model.lessons import Weights
 from sclassify_gui.model.matches import Links, Stretches, Verdicts
 from sclassify_gui.model.proteins import Library
+from sclassify_gui.model.settings import Choice
 from sclassify_gui.resource import resource
 
 WEIGHTS_FILE = "rule.json"
@@ -64,14 +65,7 @@ def merges(tree: Tree, links: Links, accepted: np.ndarray, free: np.ndarray, cut
     """The steps taken among the free queries, and their places in the tree."""
     joins = cut(tree, links, accepted, free, cutoff)
     taken = np.flatnonzero(joins.pairs)
-    return Joins(*(column[taken] for column in joins)), taken
-
-
-class Acceptance(NamedTuple):
-    cutoff: float
-    confidence: float
-    merge_confidence: float
-    factors: tuple[float, ...]  # see Odds.confidences
+    return joins.where(taken), taken
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,12 +91,12 @@ class Judged:
         fragment = (verdicts.fragment & (verdicts.families == proposals.families[:, None])).any(axis=1)
         return cls(batch, library, proposals, fragment, links, tree, merge_confidences(tree, weights))
 
-    def classify(self, limits: Acceptance) -> Classification:
+    def classify(self, limits: Choice) -> Classification:
         proposals, rows, factors = self.proposals, self.batch.graph.rows, np.array(limits.factors)
 
         def judge(odds: Odds) -> tuple[np.ndarray, np.ndarray]:
             confidences = odds.confidences(factors)
-            return confidences, passes(confidences, odds.support, limits.confidence, limits.cutoff)
+            return confidences, passes(confidences, odds.support, limits.confidence or 0, limits.cutoff)
 
         (confidences, accepted), (_, unaided) = judge(proposals.odds), judge(proposals.unaided)
         leaders = leading_stretches(proposals, accepted)

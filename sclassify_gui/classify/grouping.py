@@ -14,7 +14,7 @@ from sclassify_gui.classify.logistic import on_grid, table_of
 from sclassify_gui.classify.merging import END, merge_best_first
 from sclassify_gui.jit import helper, kernel
 from sclassify_gui.model.choices import Method
-from sclassify_gui.model.hits import LOOSEST_CUTOFF, as_strengths, threshold_for
+from sclassify_gui.model.hits import LOOSEST_CUTOFF, Pairs, as_strengths, threshold_for
 from sclassify_gui.model.matches import Links
 
 LARGE = 24  # groups that are any larger are taken to behave alike
@@ -130,7 +130,7 @@ def _features(scores: np.ndarray, facts: np.ndarray) -> np.ndarray:
 
 def _beyond_chance(links: Links, facts: np.ndarray, crowding: float) -> np.ndarray:
     """In a library every protein has relatives, but a proteome is full of loners whose best links are chance."""
-    best_links = np.sort(links.hits.strongest(np.ones(len(links.hits), bool)))
+    best_links = np.sort(links.hits.strongest())
     weaker, at_risk = (np.searchsorted(best_links, facts["best"] + more) for more in (0, WINDOW))
     by_chance = (
         at_risk * -np.expm1(-crowding * 10.0 ** -np.minimum(facts["best"], 30)) / np.maximum(at_risk - weaker, 1)
@@ -139,25 +139,28 @@ def _beyond_chance(links: Links, facts: np.ndarray, crowding: float) -> np.ndarr
 
 
 def _graph(links: Links, strengths: np.ndarray) -> Graph:
-    count = len(links.lengths)
-    return Graph(
-        links.hits.starts, links.hits.targets, strengths, np.arange(count), np.arange(count, dtype=np.int32), count
-    )
+    hits, rows = links.hits, np.arange(len(links.lengths))
+    return Graph(hits.starts, hits.targets, strengths, hits.bits, rows, rows.astype(np.int32), len(rows))
 
 
 def grow(links: Links, method: Method, crowding: float) -> Tree:
     """`crowding` is the batch's share of the space that the e-values were worked out for."""
     hits, count, log_lengths = links.hits, len(links.lengths), on_grid(np.log(links.lengths))
-    rows, joins = hits.rows, new_joins(count)
-    closeness = gentle(hits.strengths - np.float32(threshold_for(LOOSEST_CUTOFF))) ** 1.5
-    weights = as_strengths(closeness * np.exp(-abs(log_lengths[rows] - log_lengths[hits.targets]) / 2))
+
+    def weight(pairs: Pairs) -> np.ndarray:
+        closeness = gentle(pairs.strengths - np.float32(threshold_for(LOOSEST_CUTOFF))) ** 1.5
+        return as_strengths(closeness * np.exp(-abs(log_lengths[pairs.rows] - log_lengths[pairs.targets]) / 2))
+
+    def alike(pairs: Pairs) -> np.ndarray:
+        return on_grid(pairs.bits / np.minimum(links.self_bits[pairs.rows], links.self_bits[pairs.targets]))
+
+    weights, joins = hits.per_hit(weight, np.float32), new_joins(count)
     if method == "set":
         merge_best_first(_graph(links, weights), 0.0, new_tally(count), joins, all_pairs=True)
     elif method == "sequential":
         _best_earlier(_graph(links, weights), joins)
-    joins = Joins(*(column[joins.pairs > 0] for column in joins))
-    likeness = on_grid(hits.bits / np.minimum(links.self_bits[rows], links.self_bits[hits.targets]))
-    facts = np.zeros(len(joins.pairs), FACTS)
+    joins = joins.where(joins.pairs > 0)
+    likeness, facts = hits.per_hit(alike, np.float32), np.zeros(len(joins.pairs), FACTS)
     _describe(_graph(links, hits.strengths), likeness, log_lengths, joins, method == "set", Pieces.apart(count), facts)
     return Tree(joins.joined, joins.into, _features(joins.scores, facts), _beyond_chance(links, facts, crowding))
 

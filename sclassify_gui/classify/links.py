@@ -15,9 +15,10 @@ Whole = int | np.int64  # kernels cast to int64, so that each helper is compiled
 
 
 class Graph(NamedTuple):
-    starts: np.ndarray  # the three arrays of Hits
+    starts: np.ndarray  # the four arrays of Hits
     targets: np.ndarray
     strengths: np.ndarray
+    bits: np.ndarray
     rows: np.ndarray  # int64 (u,), each query's row of hits
     group_of: np.ndarray  # int32, each target's group, or HIDDEN
     groups: int  # queries plus known families
@@ -39,6 +40,9 @@ class Joins(NamedTuple):
     scores: np.ndarray
     pairs: np.ndarray
 
+    def where(self, chosen: np.ndarray) -> "Joins":
+        return Joins(*(column[chosen] for column in self))
+
 
 def new_tally(groups: int) -> Tally:
     return Tally(np.zeros(groups), np.zeros(groups, np.int64), np.empty(groups + 1, np.int64))
@@ -58,6 +62,13 @@ def add(tally: Tally, found: int, neighbour: Whole, total: float, count: Whole) 
     tally.sums[at] += total
     tally.counts[at] += count
     return found
+
+
+@helper
+def amounts(graph: Graph, hit: int) -> tuple[float, np.int64]:
+    """The sum and the number of the pairs that a hit stands for; see pairs_in."""
+    count = np.int64(max(-graph.bits[np.uintp(hit)], 1))
+    return np.float64(graph.strengths[np.uintp(hit)]) * count, count
 
 
 @helper

@@ -52,7 +52,7 @@ def predict(features: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
     return on_grid(_shares(features, coefficients)[0])
 
 
-def fit(cases: Cases, prior: np.ndarray, firmness: float, start: np.ndarray | None = None) -> np.ndarray:
+def fit(cases: Cases, prior: np.ndarray, firmness: float) -> np.ndarray:
     """The likeliest coefficients, held near `prior` as if by about `firmness` cases for each."""
     features, truth, weights = cases
     if not len(weights):
@@ -65,7 +65,7 @@ def fit(cases: Cases, prior: np.ndarray, firmness: float, start: np.ndarray | No
         shares, totals = _shares(features, coefficients)
         return weights @ totals - observed @ coefficients + hold @ (coefficients - prior) ** 2 / 2, shares
 
-    coefficients = prior if start is None else start
+    coefficients = prior
     least, shares = loss(coefficients)
     for _ in range(MOST_STEPS):
         slope = (shares * weights[:, None]).ravel().astype(np.float32) @ flat - observed + hold * (coefficients - prior)

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sclassify_gui.classify.links import HIDDEN, Graph, Joins, Tally, add, record, take
+from sclassify_gui.classify.links import HIDDEN, Graph, Joins, Tally, add, amounts, record, take
 from sclassify_gui.jit import helper, kernel
+from sclassify_gui.model.room import room
 
 END = -1
 Heap = list[tuple[float, int, int]]  # minus the score, the tie-break, the group: the least merges first
@@ -58,7 +59,7 @@ def _first_links(graph: Graph, threshold: float, tally: Tally, lists: Lists) -> 
             if graph.strengths[hit] > threshold:
                 group = np.int64(graph.group_of[graph.targets[hit]])
                 if group != HIDDEN:
-                    found = add(tally, found, group, np.float64(graph.strengths[hit]), np.int64(1))
+                    found = add(tally, found, group, *amounts(graph, hit))
         for index in range(found):
             lists.neighbours[at], lists.sums[at], lists.counts[at] = take(tally, index)
             at += 1
@@ -147,11 +148,11 @@ def _merge(graph: Graph, threshold: float, groups: Groups, lists: Lists, tally: 
 def merge_best_first(graph: Graph, threshold: float, tally: Tally, joins: Joins, all_pairs: bool = False) -> None:
     """The hits between queries must be listed at both ends, with one strength."""
     queries = len(graph.rows)
-    room = int(np.diff(graph.starts)[graph.rows].sum())  # untouched pages cost nothing
+    size = int(np.diff(graph.starts)[graph.rows].sum())  # untouched pages cost nothing
     lists = Lists(
-        np.empty(room, np.int32),
-        np.empty(room),
-        np.empty(room, np.int32),
+        room(size, np.int32),
+        room(size, np.float64),
+        room(size, np.int32),
         np.zeros(queries + 1, np.int64),
         np.zeros(queries, np.int64),
         np.full(queries, END),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sclassify_gui.classify.links import HIDDEN, Graph, Joins, Tally, add, record, take
+from sclassify_gui.classify.links import HIDDEN, Graph, Joins, Tally, add, amounts, record, take
 from sclassify_gui.jit import kernel
 
 
@@ -22,7 +22,7 @@ def place_in_turn(graph: Graph, threshold: float, stays: bool, tally: Tally, joi
             if graph.strengths[hit] > threshold:
                 group = graph.group_of[graph.targets[hit]]
                 if group != HIDDEN and home[group] != HIDDEN:
-                    found = add(tally, found, home[group], np.float64(graph.strengths[hit]), np.int64(1))
+                    found = add(tally, found, home[group], *amounts(graph, hit))
         best, best_score, best_pairs = query, -np.inf, 0
         for index in range(found):
             group, total, pairs = take(tally, index)

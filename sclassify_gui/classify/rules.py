@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sclassify_gui.classify.links import HIDDEN, Graph, Joins, new_joins, new_tally
+from sclassify_gui.classify.links import HIDDEN, Graph, Joins, amounts, new_joins, new_tally
 from sclassify_gui.classify.merging import merge_best_first
 from sclassify_gui.classify.placing import place_in_turn
 from sclassify_gui.jit import kernel
@@ -29,7 +29,7 @@ class Batch(NamedTuple):
         group_of = np.full(len(library) + len(hits.starts) - 1, HIDDEN, np.int32)
         group_of[: len(library)], group_of[len(library) + rows] = library.family_of + len(rows), np.arange(len(rows))
         groups = len(rows) + len(library.families)
-        return cls(Graph(hits.starts, hits.targets, hits.strengths, rows, group_of, groups), library.sizes)
+        return cls(Graph(hits.starts, *hits.columns, rows, group_of, groups), library.sizes)
 
 
 class Outcome(NamedTuple):
@@ -84,8 +84,7 @@ def run(batch: Batch, method: Method, cutoff: float) -> Outcome:
     taken = np.flatnonzero(joins.pairs)
     if method == "single":
         taken = taken[np.argsort(-joins.scores[taken], kind="stable")]
-    joins = Joins(*(column[taken] for column in joins))
-    return outcome_of(joins, np.full(len(taken), np.nan), len(graph.rows), batch.family_sizes)
+    return outcome_of(joins.where(taken), np.full(len(taken), np.nan), len(graph.rows), batch.family_sizes)
 
 
 def _new_names(wanted: int, library: Library) -> np.ndarray:
@@ -143,8 +142,9 @@ def _add_own_pairs(
             if with_queries[query] and 0 <= group < len(homes):
                 group = homes[group]
             if group == homes[query] and graph.strengths[hit] > threshold:
-                totals[query] += graph.strengths[hit]
-                counts[query] += 1
+                total, pairs = amounts(graph, hit)
+                totals[query] += total
+                counts[query] += pairs
 
 
 def classify(batch: Batch, library: Library, method: Method, cutoff: float) -> Classification:

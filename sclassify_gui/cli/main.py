@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from sclassify_gui import __version__
-from sclassify_gui.cli import options
-from sclassify_gui.cli.terminal import job, say, warn_of
+from sclassify_gui.cli import options, terminal
+from sclassify_gui.cli.terminal import Job, say, warn_of
 from sclassify_gui.model.choices import EXPORTS, METHOD_HELP, METHODS, RULE_HELP, RULES, Export
 
 LIBRARY_HELP = "Files or folders of proteins in known families."
@@ -38,20 +38,19 @@ def classify(
     out: Path,
     project: Path | None,
     labelling: dict[str, Any],
-    threads: int | None,
-    no_cache: bool,
+    job: Job,
     **how: Any,
 ) -> None:
     """Assign queries to families."""
-    with job(threads) as monitor:
+    with job as monitor:
         from sclassify_gui import api
         from sclassify_gui.formats.output import check_writable
         from sclassify_gui.report import sentences
 
         for folder in (out, project.parent) if project else (out,):
             check_writable(folder)
-        families = api.read_library(library, monitor=monitor, **labelling)
-        analysis = api.classify(families, queries, cache=not no_cache, monitor=monitor, **how)
+        families = api.read_library(library, cache=how["cache"], monitor=monitor, **labelling)
+        analysis = api.classify(families, queries, monitor=monitor, **how)
         api.write(analysis, out)
         if project:
             api.save_project(analysis, project)
@@ -76,18 +75,17 @@ def evaluate(
     library: tuple[Path, ...],
     out: Path,
     labelling: dict[str, Any],
-    threads: int | None,
-    no_cache: bool,
+    job: Job,
     **how: Any,
 ) -> None:
     """Measure accuracy and mis-classification on a library, at every cutoff."""
-    with job(threads) as monitor:
+    with job as monitor:
         from sclassify_gui import api
         from sclassify_gui.formats.output import check_writable
         from sclassify_gui.report import sentences
 
         check_writable(out)
-        families = api.read_library(library, monitor=monitor, **labelling)
+        families = api.read_library(library, cache=how["cache"], monitor=monitor, **labelling)
         evaluation = api.evaluate(families, monitor=monitor, **how)
         api.write(evaluation, out)
     warn_of(evaluation.problems, str(out / "problems.tsv"))
@@ -99,20 +97,16 @@ def evaluate(
 @options.paths("--queries", True, QUERIES_HELP)
 @click.option("--out", type=options.PATH, required=True, metavar="FILE", help="Query, target, e-value and bit score.")
 @click.option("--cutoff", default="10", metavar="E", help="The largest e-value written.")
-@options.threads
-@options.search
-@options.no_cache
-def search(
-    library: tuple[Path, ...], queries: tuple[Path, ...], out: Path, cutoff: str, threads: int | None, no_cache: bool
-) -> None:
+@options.for_a_search
+def search(library: tuple[Path, ...], queries: tuple[Path, ...], out: Path, job: Job, **how: Any) -> None:
     """List the queries' hits in the library."""
-    with job(threads) as monitor:
+    with job as monitor:
         from sclassify_gui import api
         from sclassify_gui.formats.output import check_writable, is_stream
 
         if not is_stream(out):
             check_writable(out.parent)
-        found = api.search(library, queries, cutoff=cutoff, monitor=monitor)
+        found = api.search(library, queries, monitor=monitor, **how)
         api.write(found, out)
     warn_of((*found.library.problems, *found.queries.problems))
 
@@ -124,7 +118,7 @@ def search(
 @options.threads
 def export(project: Path, out: Path, only: tuple[Export, ...], threads: int | None) -> None:
     """Write a project's tables, sequences, alignments, profiles, trees, network, library and report."""
-    with job(threads) as monitor:
+    with terminal.job(threads) as monitor:
         from sclassify_gui import api
         from sclassify_gui.formats.output import check_writable
 

@@ -7,6 +7,9 @@ from typing import Any
 
 import click
 
+from sclassify_gui.cli.terminal import job
+from sclassify_gui.model.choices import SEARCH_HELP, SEARCHES
+
 PATH = click.Path(path_type=Path, readable=False)
 TAKE_MANY = ("--library", "--queries")
 
@@ -75,16 +78,27 @@ max_identity = click.option(
 )
 seed = click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="For samples and orders.")
 threads = click.option("--threads", type=click.IntRange(1, 1024), metavar="N", help="[default: all cores]")
-search = click.option(
-    "--search", type=click.Choice(["auto", "exact"]), default="auto", expose_value=False, help="Both align every pair."
-)
-no_cache = click.option("--no-cache", is_flag=True, help="Neither read nor write what has been learnt from libraries.")
+search = click.option("--search", type=click.Choice(SEARCHES), default=SEARCHES[0], help=described(SEARCH_HELP))
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Search on this Dask cluster, such as tcp://host:8786.")
+no_cache = click.option("--no-cache", is_flag=True, help="Neither read nor write prepared libraries and checkpoints.")
+
+
+def for_a_search(command: Callable[..., None]) -> Callable[..., None]:
+    """The command gets `search`, `cache`, and a `job` to run in."""
+
+    @search
+    @threads
+    @scheduler
+    @no_cache
+    @wraps(command)
+    def gathered(no_cache: bool, threads: int | None, scheduler: str | None, **given: Any) -> None:
+        command(cache=not no_cache, job=job(threads, scheduler), **given)
+
+    return gathered
 
 
 def for_a_library(command: Callable[..., None]) -> Callable[..., None]:
     """What `classify` and `evaluate` share."""
-    for option in reversed(
-        (cutoff, min_confidence, tolerate, labelling, hits, max_identity, seed, threads, search, no_cache)
-    ):
+    for option in reversed((cutoff, min_confidence, tolerate, labelling, hits, max_identity, seed, for_a_search)):
         command = option(command)
     return command

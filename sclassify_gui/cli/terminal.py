@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 import click
@@ -13,6 +13,7 @@ from sclassify_gui.model.problems import InputError, Problem, counted
 if TYPE_CHECKING:
     from sclassify_gui.model.monitor import Monitor
 
+Job = AbstractContextManager["Monitor"]
 PROBLEMS_SHOWN = 10
 LOG_INTERVAL = 10.0  # seconds between progress lines, where there is no terminal to redraw
 
@@ -33,7 +34,7 @@ def warn_of(problems: Sequence[Problem], all_listed_in: str = "") -> None:
 
 
 @contextmanager
-def job(threads: int | None) -> Iterator["Monitor"]:
+def job(threads: int | None, scheduler: str | None = None) -> Iterator["Monitor"]:
     """Shows the monitor's progress, and turns bad input into a sentence and exit status 2."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn
@@ -56,7 +57,7 @@ def job(threads: int | None) -> Iterator["Monitor"]:
 
     try:
         with bar if on_terminal else nullcontext():
-            yield Monitor(show, threads)
+            yield Monitor(show, threads, scheduler, say)
     except InputError as error:
         raise BadInput(str(error)) from None
     except MemoryError:

@@ -4,12 +4,12 @@ import numpy as np
 
 from sclassify_gui.classify.shift import KNOWN, Odds
 from sclassify_gui.evaluate.curves import Rate
-from sclassify_gui.evaluate.cutoff import LEAST_USEFUL_ACCURACY, TOLERATED_DOUBT, Choice, can_tell
+from sclassify_gui.evaluate.cutoff import LEAST_USEFUL_ACCURACY, TOLERATED_DOUBT, can_tell
 from sclassify_gui.model.curves import CUTOFFS, TOLERATED_MISCLASSIFICATION, Curves, Tradeoff
 from sclassify_gui.model.hits import LOOSEST_CUTOFF, threshold_for
 from sclassify_gui.model.lessons import Calibration, Trials
 from sclassify_gui.model.proteins import Library
-from sclassify_gui.model.settings import Limits, confidence_text, percent
+from sclassify_gui.model.settings import Choice, Limits, confidence_text, percent
 
 EVEN = np.ones(3)
 CONFIDENCES = np.unique([float(confidence_text(1 / (1 + np.exp(-odds)))) for odds in np.arange(-9, 9, 0.05)])

@@ -10,7 +10,7 @@ from sclassify_gui.model.classification import Classification, Status
 from sclassify_gui.model.curves import CUTOFFS, TOLERATED_MISCLASSIFICATION, Curves
 from sclassify_gui.model.hits import Hits, threshold_for
 from sclassify_gui.model.proteins import Library
-from sclassify_gui.model.settings import percent
+from sclassify_gui.model.settings import Choice, percent
 
 CAUTIOUS_CUTOFF = 1e-5
 FEWEST_FAMILIES = 5
@@ -19,14 +19,6 @@ LEAST_USEFUL_ACCURACY = 0.5  # any library keeps mis-classification low by assig
 TOLERATED_DOUBT = 0.02
 COSTLY = 0.7  # the user is told when tightening keeps less than this share of the direct assignments
 OWN_HIT_CUTOFF = 0.1
-
-
-class Choice(NamedTuple):
-    cutoff: float
-    reason: str
-    confidence: float | None = None  # these three are for the calibrated rule; see Acceptance
-    merge_confidence: float = 0.0
-    factors: tuple[float, ...] = (1.0, 1.0, 1.0)
 
 
 class Doubt(NamedTuple):
@@ -47,7 +39,7 @@ def doubt_in(result: Classification, library: Library, hits: Hits, method: Metho
     chained = 0
     if method != "single" and len(library):
         family_of_target = np.concatenate([library.family_of, np.full(len(result.status), -2, np.int32)])
-        own = family_of_target[hits.targets] == np.repeat(result.family_of.astype(np.int32), np.diff(hits.starts))
+        own = hits.per_hit(lambda pairs: family_of_target[pairs.targets] == result.family_of[pairs.rows], bool)
         alone = hits.strongest(own) <= threshold_for(max(OWN_HIT_CUTOFF, result.cutoff))
         chained = int(np.count_nonzero(alone & (result.status == Status.known)))
     return Doubt(assigned, searched * -np.expm1(-result.cutoff), chained)

@@ -17,7 +17,6 @@ from sclassify_gui.classify.direct import verdicts_from
 from sclassify_gui.classify.rules import homes_after
 from sclassify_gui.classify.shift import Odds
 from sclassify_gui.evaluate.curves import Placer, draw_curves
-from sclassify_gui.evaluate.cutoff import Choice
 from sclassify_gui.evaluate.examples import Examples, Exercise
 from sclassify_gui.evaluate.learning import NO_PART, Lesson, fit_direct
 from sclassify_gui.evaluate.splits import PARTS, Split
@@ -25,6 +24,7 @@ from sclassify_gui.model.choices import Method
 from sclassify_gui.model.lessons import Calibration, Trials, Weights
 from sclassify_gui.model.matches import Verdicts
 from sclassify_gui.model.monitor import Monitor
+from sclassify_gui.model.settings import Choice
 
 EACH_PART_THEN_ALL = (*range(PARTS), NO_PART)
 

@@ -15,10 +15,9 @@ from sclassify_gui.model.hits import Hits
 from sclassify_gui.model.matches import Links, Matches, Stretches, support
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.search.bridges import links_among
-from sclassify_gui.search.exact import ExactSearch
 from sclassify_gui.search.matching import Matcher, Sight
 from sclassify_gui.search.measuring import Own
-from sclassify_gui.search.profiles import build_profiles
+from sclassify_gui.search.profiles import MOST_MEMBERS
 
 SMALL_FAMILY = 12  # a larger one's profile hardly notices a fold, so it is rebuilt only for its own members
 
@@ -51,8 +50,8 @@ class Exercise(NamedTuple):
 class Examples:
     """`all_hits` also has the close relatives that the splitter's hits may hide."""
 
-    def __init__(self, splitter: Splitter, all_hits: Hits, search: ExactSearch, monitor: Monitor) -> None:
-        self.splitter, self._all_hits, self._search, self._monitor = splitter, all_hits, search, monitor
+    def __init__(self, splitter: Splitter, all_hits: Hits, matcher: Matcher, monitor: Monitor) -> None:
+        self.splitter, self._all_hits, self._matcher, self._monitor = splitter, all_hits, matcher, monitor
         self._library, self._matched = splitter.library, dict[tuple[bool, bool], Matches]()
 
     def _hidden_relatives(self, protein: int) -> np.ndarray:
@@ -73,16 +72,23 @@ class Examples:
             stand_ins.extend([members] * bool(len(members)))
             return known + len(stand_ins) - 1 if len(members) else NO_FAMILY
 
-        for fold, family in np.argwhere((hidden > 0) & (tested | (library.sizes <= SMALL_FAMILY))).tolist():
-            profile_of[fold, family] = stand_in(library.members[family][folds[library.members[family]] != fold])
+        within_reach, hits = np.zeros_like(tested), self.splitter.hits
+        within_reach[:, self._matcher.scanned] = within_reach[folds[hits.rows], library.family_of[hits.targets]] = True
+        noticed = tested | (within_reach & (library.sizes <= SMALL_FAMILY))
+        is_tested = np.isin(np.arange(len(library)), self.splitter.tested)
+        for fold, family in np.argwhere((hidden > 0) & noticed).tolist():
+            members = library.members[family]
+            kept = folds[members] != fold
+            if len(members) > MOST_MEMBERS and (kept | ~is_tested[members])[:MOST_MEMBERS].all():
+                kept[:MOST_MEMBERS] = True  # none of these is under test, and the folds can share their alignment
+            profile_of[fold, family] = stand_in(members[kept])
         own = Own(library.family_of.astype(np.int64), *(each[folds, library.family_of] for each in (profile_of, sizes)))
         for protein in self.splitter.tested.tolist() if self._all_hits is not self.splitter.hits else []:
             if len(close := self._hidden_relatives(protein)):
                 members = library.members[library.family_of[protein]]
                 members = members[(folds[members] != folds[protein]) & ~np.isin(members, close)]
                 own.profiles[protein], own.sizes[protein] = stand_in(members), len(members)
-        profiles = build_profiles(self._search.aligner, [*library.members, *stand_ins], self._monitor)
-        matcher = Matcher(self._search, library, profiles, self._monitor)
+        matcher = self._matcher.with_stand_ins(stand_ins)
         views = [
             matcher.whole_library._replace(profile_of=profile_of[fold], sizes=sizes[fold]) for fold in range(FOLDS)
         ]
@@ -106,7 +112,7 @@ class Examples:
 
     @cached_property
     def _links(self) -> Links:
-        return links_among(self._search.aligner, 0, self.splitter.hits, self.splitter.tested, self._monitor)
+        return links_among(self._matcher.bench.aligner, 0, self.splitter.hits, self.splitter.tested, self._monitor)
 
     def _matches_of(self, split: Split, without_fold: bool) -> Matches:
         parts = []

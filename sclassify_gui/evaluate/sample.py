@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sclassify_gui.model.hits import LARGE_FAMILY
 from sclassify_gui.model.proteins import Library, offsets, stable_hashes
 
 QUICK_SAMPLE = 2_000
@@ -9,12 +10,20 @@ FULL_SAMPLE = 15_000
 LEARNING_SAMPLE = 5_000  # the calibrated rule gains little from more
 LEARNING_CELLS = 1.6e12  # a few seconds of search on each of two cores
 RELATIVES_TOGETHER = 12
+MOST_HITS, MOST_HITS_AMONG = 12_000_000, 3_000_000  # of the tested proteins: in the library, and with each other
 
 
 def learning_sample(library: Library) -> int:
     """Larger than the quick one where the library makes that cheap."""
     lengths = library.proteins.lengths
     return int(np.clip(LEARNING_CELLS / lengths.sum() / lengths.mean(), QUICK_SAMPLE, LEARNING_SAMPLE))
+
+
+def affordable(library: Library, size: int, bundled: bool) -> int:
+    """Fewer, where families are so large that the sample's hits would not fit in memory."""
+    shares = library.sizes / len(library)
+    kept = np.minimum(library.sizes, LARGE_FAMILY) if bundled else library.sizes
+    return int(min(size, np.sqrt(MOST_HITS_AMONG / (shares @ shares)), MOST_HITS / (shares @ kept)))
 
 
 def tested_proteins(library: Library, size: int, seed: int) -> np.ndarray:

@@ -17,6 +17,10 @@ PARTS = 5  # a family is scored by coefficients fitted to the other parts
 ENOUGH_TESTS = 5_000  # rotation stops once about this many proteins have been tested with their family present
 
 
+def folds_of(library: Library, seed: int) -> np.ndarray:
+    return np.array([zlib.crc32(id_.encode(), seed) % FOLDS for id_ in library.proteins.ids])
+
+
 class Split(NamedTuple):
     """Many batches at once. They cannot affect each other, because no hit runs between them."""
 
@@ -36,7 +40,7 @@ class Splitter:
 
     @cached_property
     def folds(self) -> np.ndarray:
-        return np.array([zlib.crc32(id_.encode(), self.seed) % FOLDS for id_ in self.library.proteins.ids])
+        return folds_of(self.library, self.seed)
 
     @cached_property
     def _rank(self) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from sclassify_gui.analysis import Analysis
 from sclassify_gui.explain.proteins import family_of_everyone
 from sclassify_gui.model.classification import NO_FAMILY
-from sclassify_gui.model.hits import LOOSEST_CUTOFF, threshold_for
+from sclassify_gui.model.hits import LOOSEST_CUTOFF, pairs_in, threshold_for
 
 
 class Candidates(NamedTuple):
@@ -37,15 +37,17 @@ def candidates(analysis: Analysis, queries: np.ndarray, library_only: bool = Fal
     at = hits.of_rows(queries)
     if library_only or job.settings.method == "single":
         at = at[hits.targets[at] < len(job.library)]
-    families, strengths = family_of_everyone(analysis)[hits.targets[at]], hits.strengths[at]
-    strengths = strengths[families != NO_FAMILY]
+    families = family_of_everyone(analysis)[hits.targets[at]]
+    at = at[families != NO_FAMILY]
+    strengths = hits.strengths[at]
     judged, chances = _judged(analysis, queries)
     families, place = np.unique(np.concatenate([families[families != NO_FAMILY], judged]), return_inverse=True)
     probabilities = np.full(len(families), np.nan)
     np.fmax.at(probabilities, place[len(strengths) :], chances)
     place = place[: len(strengths)]
-    counts = strengths > threshold_for(analysis.cutoff)
-    pairs, strongest = np.bincount(place[counts], minlength=len(families)), np.full(len(families), -np.inf, np.float32)
+    counts = (strengths > threshold_for(analysis.cutoff)) * pairs_in(hits.bits[at]).astype(np.int64)
+    pairs = np.bincount(place, counts, len(families)).astype(np.int64)
+    strongest = np.full(len(families), -np.inf, np.float32)
     np.maximum.at(strongest, place, strengths)
     scores = np.bincount(place, strengths * counts, len(families)) / np.where(pairs, pairs, np.nan)
     order = np.lexsort((-strongest, -scores, -probabilities))

@@ -8,7 +8,10 @@ from sclassify_gui.analysis import Analysis
 from sclassify_gui.explain.proteins import gathered, members_of, sampled
 from sclassify_gui.model.hits import Pairs, threshold_for
 from sclassify_gui.model.monitor import Monitor
-from sclassify_gui.search.exact import ExactSearch
+from sclassify_gui.search import tiles
+from sclassify_gui.search.bench import Bench
+from sclassify_gui.search.exact import Aligning
+from sclassify_gui.search.lanes import native_width
 
 MOST_NODES = 500
 MOST_RESIDUES = 250_000
@@ -51,8 +54,9 @@ def network_of(analysis: Analysis, family: int, monitor: Monitor) -> Network:
     """Searched afresh, because no job needs every pair of library members."""
     members, size = shown_members(analysis, family)
     proteins = gathered(analysis, members)
-    search, space = ExactSearch([proteins], monitor), len(analysis.job.library) + len(analysis.job.batch.graph.rows)
-    found = Pairs.join(search.run("", [(tile, space) for tile in search.among(np.arange(len(members)))]))
+    bench, space = Bench.of(proteins, monitor), len(analysis.job.library) + len(analysis.job.batch.graph.rows)
+    planned = tiles.triangle(bench, np.arange(len(members)), len(native_width()))
+    found = Pairs.join(list(monitor.map(lambda tile: Aligning(tile, space).run(bench), planned)))
     found = found.where(found.strengths > threshold_for(analysis.network_cutoff))
     strengths = np.zeros((len(members), len(members)), np.float32)
     strengths[found.rows, found.targets] = strengths[found.targets, found.rows] = found.strengths + 2

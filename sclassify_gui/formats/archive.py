@@ -1,6 +1,7 @@
 """A record of plain values and arrays as a zip: JSON, with each array in a file of its own. Nothing is pickled."""
 
 import json
+import struct
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +15,30 @@ from sclassify_gui.model.proteins import texts
 
 MANIFEST = "manifest.json"
 ARRAY = "$array"
+WORTH_MAPPING = 1 << 20
+ALIGNMENT = 64
+_HEADER = struct.Struct("<26xHH")  # of a member: it ends in the lengths of the name and the extra field that follow
+_ZIP64_EXTRA, _PADDING_ID = 20, 0xD935
+
+
+def _aligned(name: str, at: int) -> zipfile.ZipInfo:
+    """Padded so that its array can be mapped."""
+    info, padding = zipfile.ZipInfo(name), -(at + _HEADER.size + len(name) + _ZIP64_EXTRA + 4) % ALIGNMENT
+    info.extra = struct.pack(f"<HH{padding}x", _PADDING_ID, padding)
+    return info
+
+
+def _mapped(file: IO[bytes], info: zipfile.ZipInfo, member: IO[bytes]) -> np.ndarray:
+    np.lib.format.read_magic(member)
+    (shape, by_columns, dtype), skipped = np.lib.format.read_array_header_1_0(member), member.tell()
+    while member.read(WORTH_MAPPING):  # this tests the checksum
+        pass
+    if dtype.hasobject:
+        raise ValueError("not a plain array")
+    file.seek(info.header_offset)
+    skipped += info.header_offset + _HEADER.size + sum(_HEADER.unpack(file.read(_HEADER.size)))
+    # Copy-on-write, because numba would compile each kernel again for a read-only array.
+    return np.asarray(np.memmap(file, dtype, "c", skipped, shape, "F" if by_columns else "C"))
 
 
 def write_archive(path: Path, record: dict[str, Any]) -> None:
@@ -25,7 +50,9 @@ def write_archive(path: Path, record: dict[str, Any]) -> None:
                     return value.item()
                 assert isinstance(value, np.ndarray)
                 name = f"arrays/{len(archive.filelist)}.{'json' if value.dtype == object else 'npy'}"
-                with archive.open(name, "w", force_zip64=True) as member:
+                with archive.open(
+                    _aligned(name, file.tell() if file.seekable() else 0), "w", force_zip64=True
+                ) as member:
                     if value.dtype == object:
                         member.write(json.dumps(value.tolist()).encode())
                     else:
@@ -37,7 +64,7 @@ def write_archive(path: Path, record: dict[str, Any]) -> None:
     write_files({path: write})
 
 
-def read_archive(path: Path, check: Callable[[dict[str, Any]], None]) -> dict[str, Any]:
+def read_archive(path: Path, check: Callable[[dict[str, Any]], None], mapped: bool = False) -> dict[str, Any]:
     """`check` sees the manifest before any array is read."""
     with path.open("rb") as file:
         if file.read(2) != b"PK":
@@ -50,6 +77,8 @@ def read_archive(path: Path, check: Callable[[dict[str, Any]], None]) -> dict[st
                 with archive.open(value[ARRAY]) as member:
                     if value[ARRAY].endswith(".json"):
                         return texts(map(str, json.load(member)))
+                    if mapped and (info := archive.getinfo(value[ARRAY])).file_size > WORTH_MAPPING:
+                        return _mapped(file, info, member)
                     array = np.lib.format.read_array(member, allow_pickle=False)
                     member.read()  # the checksum is tested only at the end
                     return array

@@ -3,10 +3,11 @@
 import contextlib
 import hashlib
 import os
+import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from platformdirs import user_cache_path
 
@@ -15,12 +16,12 @@ from sclassify_gui.formats.archive import read_archive, write_archive
 from sclassify_gui.formats.lessons import Record
 from sclassify_gui.formats.text import reading
 from sclassify_gui.model.problems import InputError
-from sclassify_gui.model.proteins import Library
 from sclassify_gui.resource import resource
 
-FOLDER_VARIABLE = "SCLASSIFY_CACHE"
-MOST_BYTES = 500_000_000
+FOLDER_VARIABLE, SIZE_VARIABLE = "SCLASSIFY_CACHE", "SCLASSIFY_CACHE_GB"
+USUAL_GIGABYTES = 4
 SUFFIX = ".sclassify-cache"
+ABANDONED_SECONDS = 3_600
 
 Value = TypeVar("Value")
 
@@ -29,42 +30,58 @@ def cache_folder() -> Path:
     return Path(os.environ.get(FOLDER_VARIABLE) or user_cache_path("SClassify", appauthor=False))
 
 
+def _most_bytes() -> float:
+    try:
+        return float(os.environ.get(SIZE_VARIABLE) or USUAL_GIGABYTES) * 1e9
+    except ValueError:
+        raise InputError(f"{SIZE_VARIABLE} must be a number of gigabytes, such as 10 or 0.5.") from None
+
+
 @cache
-def _program() -> bytes:
+def program_digest() -> bytes:
     """Any change to the code or its coefficients makes earlier entries stale."""
     files = [*sorted(Path(__file__).parents[1].rglob("*.py")), *sorted(resource("").glob("*.json"))]
-    return hashlib.sha256(b"".join([__version__.encode(), *(path.read_bytes() for path in files)])).digest()
+    return hashlib.sha256("".join([__version__, *(path.read_text("utf-8") for path in files)]).encode()).digest()
 
 
-def _make_room(folder: Path) -> None:
-    """The least recently used go first."""
-    entries, total = [(path.stat(), path) for path in folder.glob(f"*{SUFFIX}")], 0
+def _make_room(folder: Path, most_bytes: float) -> None:
+    """The least recently used go first, and so do the drafts of a process that was killed."""
+    entries, total = [(path.stat(), path) for path in folder.iterdir() if SUFFIX in path.name], 0
     for facts, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
-        total += facts.st_size
-        if total > MOST_BYTES:
-            path.unlink(missing_ok=True)
+        is_draft = path.suffix != SUFFIX
+        if time.time() - facts.st_mtime > ABANDONED_SECONDS if is_draft else total + facts.st_size > most_bytes:
+            with contextlib.suppress(OSError):  # Windows keeps a file that another process has mapped
+                path.unlink()
+        else:
+            total += facts.st_size
+
+
+class Subject(Protocol):
+    @property
+    def digest(self) -> bytes: ...
 
 
 class Cache:
-    def __init__(self, library: Library, enabled: bool) -> None:
-        self._digest = None
-        if enabled:
-            proteins, self._digest = library.proteins, hashlib.sha256(_program())
-            for names in (proteins.ids, library.families):
-                self._digest.update(repr(names.tolist()).encode())
-            for array in (proteins.lengths, proteins.residues, library.family_of):
-                self._digest.update(array.tobytes())
+    """The entries about one subject, such as a library. With none, it holds nothing."""
+
+    def __init__(self, subject: Subject | None) -> None:
+        self._subject, self.enabled = subject, subject is not None
 
     def _path(self, about: object) -> Path | None:
-        if self._digest is None:
+        if self._subject is None:
             return None
-        return cache_folder() / (hashlib.sha256(self._digest.digest() + repr(about).encode()).hexdigest() + SUFFIX)
+        key = program_digest() + self._subject.digest + repr(about).encode()
+        return cache_folder() / (hashlib.sha256(key).hexdigest()[:40] + SUFFIX)
+
+    def has(self, about: object) -> bool:
+        """Only `find` tells whether it is sound."""
+        return os.path.isfile(self._path(about) or "")  # noqa: PTH113 - Path.is_file raises where access is denied
 
     def find(self, about: object, load: Callable[[Record], Value]) -> Value | None:
-        """Nothing, where an entry is missing or damaged."""
+        """Nothing, where an entry is missing or damaged. Large arrays are mapped, not read."""
         if path := self._path(about):
             with contextlib.suppress(InputError), reading(path):
-                record = read_archive(path, lambda _: None)
+                record = read_archive(path, lambda _: None, mapped=True)
                 with contextlib.suppress(OSError):
                     path.touch()
                 return load(record["value"]) if record["name"] == path.name else None
@@ -72,7 +89,19 @@ class Cache:
 
     def keep(self, about: object, record: Record) -> None:
         if path := self._path(about):
+            most_bytes = _most_bytes()
             with contextlib.suppress(InputError, OSError):
-                path.parent.mkdir(0o700, parents=True, exist_ok=True)  # a profile gives away its family's sequences
+                path.parent.mkdir(0o700, parents=True, exist_ok=True)  # it gives away the library's sequences
                 write_archive(path, {"name": path.name, "value": record})
-                _make_room(path.parent)
+                _make_room(path.parent, most_bytes)
+
+    def fetch(self, about: object, make: Callable[[], Record]) -> Record:
+        if (record := self.find(about, dict)) is None:
+            self.keep(about, made := make())
+            return self.find(about, dict) or made  # once it is mapped, its memory is free again
+        return record
+
+    def forget(self, about: object) -> None:
+        if path := self._path(about):
+            with contextlib.suppress(OSError):
+                path.unlink()

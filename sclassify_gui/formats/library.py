@@ -11,6 +11,7 @@ from sclassify_gui.formats.entries import Entries, NoSequences
 from sclassify_gui.formats.ids import repeated_ids, spellings
 from sclassify_gui.formats.label_table import LabelTable, read_label_table
 from sclassify_gui.formats.labelling import Labelling, at_level, find_field, listed, picked
+from sclassify_gui.formats.queries import join_queries
 from sclassify_gui.formats.sequences import read_entries
 from sclassify_gui.formats.text import source_of
 from sclassify_gui.model.monitor import Monitor
@@ -154,6 +155,16 @@ def label(contents: Contents, how: Labelling = AS_DETECTED) -> Library:
     origin = str(replace(how, field=how.field or (HEADER if how.pattern and not contents.table else contents.default)))
     sources = tuple(source._replace(families_from=origin) for source in sources)
     return Library.of(replace(proteins, problems=(*proteins.problems, *problems), sources=sources), labels[kept])
+
+
+def label_if_possible(contents: Contents) -> Library:
+    """Every protein stays. They have families only where their files plainly give one to each."""
+    proteins = join_queries([entries.proteins for entries in contents.entries])
+    library = Library.unlabelled(proteins)
+    if all(entries.default for entries in contents.entries):
+        labels = labels_of(contents, AS_DETECTED)[0][proteins.lengths > 0]
+        return Library.of(library.proteins, labels) if labels.all() else library
+    return library
 
 
 def _under_two_families(library: Library) -> list[Problem]:

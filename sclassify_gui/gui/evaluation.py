@@ -65,7 +65,7 @@ class Evaluator(QObject):
         library, settings = project.inputs.library, project.settings
 
         def work(monitor: Monitor, _: Publish) -> tuple[Evaluation, list[Table]]:
-            sample = learning_sample(library)
+            sample, monitor.scheduler = learning_sample(library), self._session.scheduler
             found = evaluate(library, [settings.method], RULES, settings, monitor, sample, earlier=project.job)
             return found, breakdown_tables(found)
 

@@ -145,6 +145,16 @@ def _run(menu: QMenu, window: "MainWindow", commands: Commands) -> None:
     hits.setCheckable(True)
     session.settings_changed.connect(lambda: hits.setChecked(session.settings.hits is not None))
 
+    def choose_cluster() -> None:
+        prompt = "The address of a Dask scheduler, such as tcp://host:8786.\nLeave it empty to search on this computer."
+        address = window.ask.text("Search on a cluster", prompt, session.scheduler)
+        session.use_cluster(session.scheduler if address is None else address)
+
+    cluster = add("cluster", "Search on a c&luster…", choose_cluster)
+    cluster.setCheckable(True)
+    cluster.setChecked(bool(session.scheduler))
+    session.settings_changed.connect(lambda: cluster.setChecked(bool(session.scheduler)))
+
 
 def _view(menu: QMenu, window: "MainWindow", commands: Commands) -> None:
     commands.add(menu, "find", "&Filter the tables", window.results.filter.setFocus, "Ctrl+F")

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from sclassify_gui.analysis import Prepared, analyse
+from sclassify_gui.analysis import Prepared, analyse, foresee
 from sclassify_gui.explain.tuning import Sweep, sweep
+from sclassify_gui.forecast import Forecast
 from sclassify_gui.formats.library import label, read_contents
 from sclassify_gui.gui.history import History
+from sclassify_gui.gui.preferences import preferences
 from sclassify_gui.gui.results import Results, Selection
 from sclassify_gui.gui.tasks import Publish, Request, Runner
 from sclassify_gui.inputs import Inputs
@@ -31,6 +33,7 @@ class Session(QObject):
     settings_changed = Signal()
     results_changed = Signal()
     sweep_changed = Signal()
+    forecast_changed = Signal()
     selection_changed = Signal()
     failed = Signal(str)
     done = Signal(str)
@@ -40,10 +43,13 @@ class Session(QObject):
         self.project, self.history, self.selection = Project(), History(), Selection()
         self.results: Results | None = None
         self.sweep: Sweep | None = None
+        self.forecast: Forecast | None = None  # of the next run
+        self.scheduler = str(preferences().value("scheduler", ""))  # never a project's: those come from other people
         self.holds_work = False  # something that opening the files again would not quickly bring back
         self.runner = Runner(self)  # reading, searching and exporting, in the order asked
         self._tuner, self._sweeper, self._warmer = Runner(self), Runner(self), Runner(self)
-        self._runners = (self.runner, self._tuner, self._sweeper, self._warmer)
+        self._forecaster = Runner(self)
+        self._runners = (self.runner, self._tuner, self._sweeper, self._warmer, self._forecaster)
         self._run_began, self._sweep_is_stale = 0.0, False  # a stale one stays on show, so that nothing flickers
         for runner in self._runners:
             runner.failed.connect(self.failed)
@@ -91,8 +97,29 @@ class Session(QObject):
         if project.is_current:
             earlier = self.results
             self._tuner.submit_latest(Request(lambda *_: Results.of(project, earlier), self._show))
+        self._foresee(project)
         self.settings_changed.emit()
         self.project_changed.emit()
+
+    def _foresee(self, project: Project) -> None:
+        def work(monitor: Monitor, _: Publish) -> Forecast:
+            return foresee(project.inputs.library, project.inputs.queries, project.settings, "if possible", monitor)
+
+        self._forecaster.cancel()
+        self._show_forecast(None)
+        if len(project.inputs.queries) and not (project.is_current or project.settings.hits):
+            self._forecaster.submit(Request(work, self._show_forecast))
+
+    def _show_forecast(self, forecast: Forecast | None) -> None:
+        if forecast != self.forecast:
+            self.forecast = forecast
+            self.forecast_changed.emit()
+
+    def use_cluster(self, scheduler: str) -> None:
+        """For the searches that start from now on. With no address, they run here."""
+        self.scheduler = scheduler.strip()
+        preferences().setValue("scheduler", self.scheduler)
+        self.settings_changed.emit()
 
     def _show(self, results: Results | None) -> None:
         before, self.results = self.results, results
@@ -163,7 +190,7 @@ class Session(QObject):
     def classify(self) -> None:
         def work(monitor: Monitor, publish: Publish) -> Prepared:
             project, self._run_began = self.project, time.monotonic()
-            inputs = project.inputs
+            inputs, monitor.scheduler = project.inputs, self.scheduler
             return analyse(
                 inputs.library, inputs.queries, project.settings, monitor, "if possible", project.job, publish
             )
@@ -202,7 +229,7 @@ class Session(QObject):
         def work(monitor: Monitor, _: Publish) -> None:
             library = label(read_contents([resource("example/enzymes.fasta")], None, monitor))
             few = Library.of(library.proteins.take(np.arange(4)), "aabb")
-            for method in ("set", "single"):
-                analyse(few, few.proteins, Settings(method), monitor, "if possible", cached=False).at(Limits())
+            for settings in (Settings("set"), Settings("single", search="fast")):
+                analyse(few, few.proteins, settings, monitor, "if possible", cached=False).at(Limits())
 
         self._warmer.submit(Request(work, lambda _: None))

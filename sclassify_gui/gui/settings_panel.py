@@ -11,7 +11,7 @@ from sclassify_gui.evaluate.cutoff import CAUTIOUS_CUTOFF
 from sclassify_gui.gui.limit_box import LimitBox
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.widgets import column, heading, holding, named, plain_label, row
-from sclassify_gui.model.choices import METHOD_HELP, METHODS, RULE_HELP, RULES
+from sclassify_gui.model.choices import METHOD_HELP, METHODS, RULE_HELP, RULES, SEARCH_HELP, SEARCHES
 from sclassify_gui.model.curves import CUTOFFS, TOLERATED_MISCLASSIFICATION
 from sclassify_gui.model.settings import confidence_text, cutoff_text, parse_cutoff, parse_share, percent
 from sclassify_gui.report import sentences
@@ -45,6 +45,7 @@ class SettingsPanel(QWidget):
         super().__init__()
         self._session = session
         self._method, self._rule = _choice_box("method", METHOD_HELP), _choice_box("rule", RULE_HELP)
+        self._search = _choice_box("search", SEARCH_HELP)
         self._cutoff = LimitBox("cutoff", TIPS["cutoff"], parse_cutoff, cutoff_text, CUTOFFS)
         confidence, rate = (partial(parse_share, what=what) for what in ("a confidence", "a rate"))
         self._confidence = LimitBox("confidence", TIPS["confidence"], confidence, confidence_text, CONFIDENCE_STEPS)
@@ -59,6 +60,7 @@ class SettingsPanel(QWidget):
         form = QFormLayout(verticalSpacing=3)
         form.addRow("&Method", self._method)
         form.addRow("R&ule", self._rule)
+        form.addRow("&Search", self._search)
         form.addRow("&Cutoff", _beside(self._cutoff, self._auto))
         form.addRow("Co&nfidence", _beside(self._confidence, self._auto_confidence))
         form.addRow("Tolerate &wrong", self._tolerate)
@@ -67,6 +69,7 @@ class SettingsPanel(QWidget):
 
         self._method.currentIndexChanged.connect(lambda index: session.change_settings(method=METHODS[index]))
         self._rule.currentIndexChanged.connect(lambda index: session.change_settings(rule=RULES[index]))
+        self._search.currentIndexChanged.connect(lambda index: session.change_settings(search=SEARCHES[index]))
         self._identity.currentIndexChanged.connect(lambda at: session.change_settings(max_identity=IDENTITY_LIMITS[at]))
         self._cutoff.chosen.connect(lambda cutoff: session.change_limits(cutoff=cutoff))
         self._confidence.chosen.connect(lambda least: session.change_limits(min_confidence=least))
@@ -81,6 +84,7 @@ class SettingsPanel(QWidget):
         )
         session.settings_changed.connect(self._refresh)
         session.results_changed.connect(self._refresh)
+        session.forecast_changed.connect(self._refresh)
         self._refresh()
 
     @Slot()
@@ -91,13 +95,18 @@ class SettingsPanel(QWidget):
             session.settings.limits,
             session.settings.rule_in_use == "calibrated",
         )
-        with QSignalBlocker(self._method), QSignalBlocker(self._rule), QSignalBlocker(self._identity):
-            self._method.setCurrentText(settings.method)
-            self._rule.setCurrentText(settings.rule_in_use)
+        for box, chosen, helps in (
+            (self._method, settings.method, METHOD_HELP),
+            (self._rule, settings.rule_in_use, RULE_HELP),
+            (self._search, settings.search, SEARCH_HELP),
+        ):
+            with QSignalBlocker(box):
+                box.setCurrentText(chosen)
+            box.setToolTip(helps[chosen])
+        with QSignalBlocker(self._identity):
             limit = settings.max_identity
             self._identity.setCurrentIndex(IDENTITY_LIMITS.index(limit) if limit in IDENTITY_LIMITS else -1)
-        self._method.setToolTip(METHOD_HELP[settings.method])
-        self._rule.setToolTip(RULE_HELP[settings.rule_in_use])
+        self._search.setEnabled(not settings.hits)
         self._rule.setEnabled(not settings.hits)
         self._cutoff.show_value(session.cutoff)
         self._auto.setChecked(limits.cutoff is None)
@@ -106,7 +115,17 @@ class SettingsPanel(QWidget):
         for widget in (self._confidence, self._auto_confidence):
             widget.setEnabled(calibrated)
         self._tolerate.show_value(TOLERATED_MISCLASSIFICATION if limits.tolerated is None else limits.tolerated)
-        lines = [f"Hits come from {settings.hits.name}."] if settings.hits else []
+        lines = [self._about_search()]
         if results:
             lines += [results.analysis.reason, sentences.novelty(results.analysis), sentences.doubt(results.analysis)]
         self._explanation.setText(" ".join(filter(None, lines)))
+
+    def _about_search(self) -> str:
+        session = self._session
+        if session.settings.hits:
+            return f"Hits come from {session.settings.hits.name}."
+        if session.results:
+            return f"Search: {session.results.analysis.job.evidence.search}."
+        if session.forecast and session.scheduler:
+            return f"Search: {session.forecast.search}, on the cluster at {session.scheduler}."
+        return str(session.forecast or "")

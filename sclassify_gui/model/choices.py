@@ -6,6 +6,8 @@ Method = Literal["set", "single", "sequential"]
 METHODS: tuple[Method, ...] = get_args(Method)
 Rule = Literal["calibrated", "average"]
 RULES: tuple[Rule, ...] = get_args(Rule)
+SearchChoice = Literal["auto", "exact", "fast"]
+SEARCHES: tuple[SearchChoice, ...] = get_args(SearchChoice)
 
 METHOD_HELP = {
     "set": "Merges the best-linked groups again and again, so queries help each other and new families form.",
@@ -16,6 +18,12 @@ METHOD_HELP = {
 RULE_HELP = {
     "calibrated": "Accepts what is likely to be right, as learnt from the library. It also finds domains.",
     "average": "The published rule: the best mean -log10 E over the pairs below the cutoff.",
+}
+
+SEARCH_HELP = {
+    "auto": "Exact for a small library or batch, and fast for a large one.",
+    "exact": "Aligns every pair.",
+    "fast": "Aligns the pairs that pass a prefilter, and their families. The e-values are the same.",
 }
 
 Export = Literal["tables", "workbook", "report", "fasta", "alignments", "profiles", "trees", "network", "library"]

@@ -1,6 +1,7 @@
 """How well proteins, or regions of them, fit their likeliest families."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -147,5 +148,5 @@ class Links(NamedTuple):
         """Among these rows alone, numbered in their order."""
         hits, place = self.hits.take(rows), np.full(len(self.lengths), -1, np.int32)
         place[rows] = np.arange(len(rows))
-        hits = Hits(hits.starts, place[hits.targets], hits.strengths, hits.bits)
+        hits = replace(hits, targets=hits.per_hit(lambda pairs: place[pairs.targets], np.int32))
         return Links(hits.where(hits.targets >= 0), self.lengths[rows], self.self_bits[rows])

@@ -3,7 +3,7 @@
 import os
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -22,10 +22,17 @@ def available_cores() -> int:
 
 
 class Monitor:
-    """Carries a job's thread count, its progress callback (stage, fraction done) and its stop flag."""
+    """Carries a job's progress callback (stage, fraction done), where it runs, and its stop flag."""
 
-    def __init__(self, on_progress: Callable[[str, float], None] | None = None, threads: int | None = None) -> None:
-        self.threads = threads or available_cores()
+    def __init__(
+        self,
+        on_progress: Callable[[str, float], None] | None = None,
+        threads: int | None = None,
+        scheduler: str | None = None,
+        on_forecast: Callable[[str], None] | None = None,
+    ) -> None:
+        self.threads, self.scheduler = threads or available_cores(), scheduler
+        self.on_forecast = on_forecast  # hears how long a long job will take, before it starts
         self.stop = np.zeros(1, np.uint8)  # an array, so that compiled kernels can watch it too
         self._on_progress = on_progress
 
@@ -48,7 +55,7 @@ class Monitor:
         if self._on_progress:
             self._on_progress(stage, fraction)
 
-    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result]:
         """Results in input order, from all threads. Only a few items are in flight at once."""
         waiting: deque[Future[Result]] = deque()
 
@@ -71,6 +78,21 @@ class Monitor:
         finally:
             pool.shutdown(cancel_futures=True)
 
+    def collect(self, stage: str, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """`map`, with progress."""
+        results: list[Result] = []
+        for result in self.map(work, items):
+            results.append(result)
+            self.report(stage, len(results) / len(items))
+        return results
+
+
+def time_text(seconds: float) -> str:
+    for unit, size, least in (("days", 86_400, 2), ("h", 3_600, 1.5)):
+        if seconds > least * size:
+            return f"{seconds / size:.1f} {unit}"
+    return f"{seconds / 60:.0f} min" if seconds > 90 else f"{max(seconds, 1):.0f} s"
+
 
 class Pace:
     """Progress in words, with the time left in the current stage."""
@@ -87,7 +109,4 @@ class Pace:
         if now - self._since < 0.5 or fraction <= self._from:
             return f"{stage} {fraction:.0%}"
         left = (now - self._since) * (1 - fraction) / (fraction - self._from)
-        span = (
-            f"{left / 3600:.1f} h" if left > 5400 else f"{left / 60:.0f} min" if left > 90 else f"{max(left, 1):.0f} s"
-        )
-        return f"{stage} {fraction:.0%}, about {span} left"
+        return f"{stage} {fraction:.0%}, about {time_text(left)} left"

@@ -1,10 +1,10 @@
 """Protein sequences, and libraries of them in families."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from hashlib import blake2b
+from hashlib import blake2b, sha256
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,16 @@ def offsets(lengths: np.ndarray) -> np.ndarray:
 def runs(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The indices that these runs cover, end to end."""
     return np.arange(lengths.sum()) + np.repeat(starts - offsets(lengths)[:-1], lengths)
+
+
+def cuts(lengths: np.ndarray, enough: int, most: int = 1 << 62, multiple: int = 1) -> Iterator[slice]:
+    """Runs of at most `most` items, each ending once its lengths add up to `enough`."""
+    ends, start = offsets(lengths), 0
+    while start < len(lengths):
+        count = int(np.searchsorted(ends, ends[start] + enough)) - start
+        count = min(most, -(-count // multiple) * multiple)
+        yield slice(start, min(start + count, len(lengths)))
+        start += count
 
 
 def stable_hashes(items: Iterable[bytes], seed: int = 0) -> np.ndarray:
@@ -147,6 +157,13 @@ class Library:
         return cls(proteins, texts(families), np.fromiter((number[label] for label in labels), np.int32))
 
     @classmethod
+    def unlabelled(cls, proteins: Proteins) -> "Library":
+        """Each is a family of its own, with no name."""
+        if not proteins.lengths.all():
+            proteins = proteins.take(np.flatnonzero(proteins.lengths))
+        return cls(proteins, np.full(len(proteins), "", object), np.arange(len(proteins), dtype=np.int32))
+
+    @classmethod
     def empty(cls) -> "Library":
         return cls.of(Proteins.empty(), [])
 
@@ -156,6 +173,15 @@ class Library:
     @cached_property
     def sizes(self) -> np.ndarray:
         return np.bincount(self.family_of, minlength=len(self.families))
+
+    @cached_property
+    def digest(self) -> bytes:
+        """Of its ids, sequences and families."""
+        proteins = self.proteins
+        digest = sha256(repr((proteins.ids.tolist(), self.families.tolist())).encode())
+        for array in (proteins.lengths, proteins.residues, self.family_of):
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.digest()
 
     @cached_property
     def members(self) -> list[np.ndarray]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from sclassify_gui.model.choices import METHODS, RULES, Method, Rule
+from sclassify_gui.model.choices import METHODS, RULES, SEARCHES, Method, Rule, SearchChoice
 from sclassify_gui.model.hits import LOOSEST_CUTOFF, TIGHTEST_CUTOFF
 from sclassify_gui.model.problems import InputError
 
@@ -77,6 +77,16 @@ class Limits(NamedTuple):
         return cls(parse_cutoff(cutoff), *(parse_share(*share) for share in shares))
 
 
+class Choice(NamedTuple):
+    """The limits as they are used."""
+
+    cutoff: float
+    reason: str
+    confidence: float | None = None  # these three are for the calibrated rule
+    merge_confidence: float = 0.0
+    factors: tuple[float, ...] = (1.0, 1.0, 1.0)  # see Odds.confidences
+
+
 @dataclass(frozen=True)
 class Settings:
     method: Method = "set"
@@ -85,6 +95,7 @@ class Settings:
     hits: Path | None = None  # another program's table, in place of the search
     seed: int = 0
     max_identity: float | None = None  # the curves hide relatives more identical than this
+    search: SearchChoice = "auto"
 
     @property
     def rule_in_use(self) -> Rule:
@@ -92,8 +103,8 @@ class Settings:
         return "average" if self.hits else self.rule
 
     def __post_init__(self) -> None:
-        for kind, value, allowed in (("method", self.method, METHODS), ("rule", self.rule, RULES)):
-            if value not in allowed:
+        for kind, allowed in (("method", METHODS), ("rule", RULES), ("search", SEARCHES)):
+            if (value := getattr(self, kind)) not in allowed:
                 raise InputError(f'"{value}" is not a {kind}. Choose from {", ".join(allowed)}.')
         if self.max_identity is not None and not 0 < self.max_identity <= 1:
             raise InputError(f"The identity limit must be above 0 and at most 1, not {self.max_identity:g}.")

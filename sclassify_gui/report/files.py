@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from sclassify_gui import __version__
 from sclassify_gui.analysis import Analysis, Search
+from sclassify_gui.evidence.found import Searches
 from sclassify_gui.formats.output import Writer, text_writer, write_files
 from sclassify_gui.formats.tsv import write_table
 from sclassify_gui.model.curves import Curves
@@ -21,8 +22,8 @@ from sclassify_gui.search.scoring import GAP_EXTEND, GAP_OPEN, MATRIX_NAME
 from sclassify_gui.study import Evaluation
 
 
-def _run_record(settings: Settings, library: Proteins, curves: Iterable[Curves]) -> dict[str, Any]:
-    scoring = {"search": "exact", "matrix": MATRIX_NAME, "gap_open": GAP_OPEN, "gap_extend": GAP_EXTEND}
+def _run_record(settings: Settings, search: str, library: Proteins, curves: Iterable[Curves]) -> dict[str, Any]:
+    scoring = {"search": search, "matrix": MATRIX_NAME, "gap_open": GAP_OPEN, "gap_extend": GAP_EXTEND}
     given = {name: value for name, value in vars(settings).items() if name != "limits"}
     facts = ("method", "rule", "library_size", "tested", "tested_families", "singletons", "redundancy")
     return {
@@ -55,7 +56,7 @@ def analysis_tables(analysis: Analysis) -> list[Table]:
 
 def analysis_files(analysis: Analysis) -> dict[str, Writer]:
     job, calibrated = analysis.job, analysis.rule == "calibrated"
-    record = _run_record(job.settings, job.library.proteins, analysis.all_curves.values())
+    record = _run_record(job.settings, job.evidence.search, job.library.proteins, analysis.all_curves.values())
     record["inputs"]["queries"] = [source._asdict() for source in job.queries.sources]
     record["inputs"]["hits"] = [source._asdict() for source in job.evidence.sources]
     record["parameters"] |= {
@@ -81,7 +82,8 @@ def write_analysis(analysis: Analysis, folder: Path) -> None:
 
 def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
     curves = list(evaluation.curves.values())
-    record = _run_record(evaluation.settings, evaluation.library.proteins, curves)
+    search = Searches.chosen(evaluation.settings.search, evaluation.library, evaluation.tested[:0]).words(True, False)
+    record = _run_record(evaluation.settings, search, evaluation.library.proteins, curves)
     record["inputs"]["hits"] = [source._asdict() for source in evaluation.sources]
     record["limits"] = [
         {
@@ -100,8 +102,11 @@ def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
 
 
 def write_search(search: Search, path: Path) -> None:
-    writer = text_writer(partial(write_table, tables.hits(search), header=False))
-    write_into(path.parent, {path.name: writer}, (*search.library.sources, *search.queries.sources))
+    def write(file: TextIO) -> None:
+        for rows, _ in search.hits.blocks():
+            write_table(tables.hits(search, rows), file, header=False)
+
+    write_into(path.parent, {path.name: text_writer(write)}, (*search.library.sources, *search.queries.sources))
 
 
 def spare_inputs(outputs: Iterable[Path], inputs: Iterable[Source]) -> None:

@@ -40,9 +40,10 @@ def newick(root: Node, family: str, marks: np.ndarray) -> str:
 
 
 def write_graphml(analysis: Analysis, queries: np.ndarray, file: TextIO) -> None:
-    """These queries, the library members that they hit, and every pair among them that counts."""
+    """These queries, the library members that they hit, and every pair among them that counts. A bundle is one edge."""
     job, result, first = analysis.job, analysis.result, len(analysis.job.library)
-    pairs = job.evidence.hits.pairs(first).where(job.evidence.hits.of_rows(queries))
+    pairs = job.evidence.hits.take(queries).pairs()
+    pairs = pairs._replace(rows=first + queries[pairs.rows])
     wanted = (pairs.targets < first) | (np.isin(pairs.targets, queries + first) & (pairs.targets < pairs.rows))
     pairs = pairs.where(wanted & (pairs.strengths > threshold_for(analysis.network_cutoff)))
     nodes = np.union1d(queries + first, pairs.targets)
@@ -56,7 +57,7 @@ def write_graphml(analysis: Analysis, queries: np.ndarray, file: TextIO) -> None
     file.write('<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')
     file.writelines(f'<key id="{name}" for="node" attr.name="{name}" attr.type="string"/>\n' for name in columns)
     file.writelines(
-        f'<key id="{name}" for="edge" attr.name="{name}" attr.type="double"/>\n' for name in ("score", "bits")
+        f'<key id="{name}" for="edge" attr.name="{name}" attr.type="double"/>\n' for name in ("score", "bits", "pairs")
     )
     file.write('<key id="confidence" for="node" attr.name="confidence" attr.type="double"/>\n')
     file.write('<graph edgedefault="undirected">\n')
@@ -70,7 +71,9 @@ def write_graphml(analysis: Analysis, queries: np.ndarray, file: TextIO) -> None
     for start in range(0, len(pairs.rows), 100_000):
         file.writelines(
             f'<edge source="n{one}" target="n{other}">'
-            f'<data key="score">{strength:.3f}</data><data key="bits">{bits:.1f}</data></edge>\n'
+            f'<data key="score">{strength:.3f}</data>'
+            + (f'<data key="bits">{bits:.1f}</data>' if bits >= 0 else f'<data key="pairs">{-bits:.0f}</data>')
+            + "</edge>\n"
             for one, other, strength, bits in zip(
                 *(column[start : start + 100_000].tolist() for column in pairs), strict=True
             )

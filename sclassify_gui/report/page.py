@@ -31,6 +31,12 @@ _METHODS = {
     "single": "Each query was assigned to the family with the best mean -log10 E",
     "sequential": "Queries were assigned one after another to the family with the best mean -log10 E",
 }
+_PREFILTERED = {  # by whether library pairs were, and query pairs
+    (False, False): "",
+    (True, False): " A prefilter chose which library proteins to align with each query.",
+    (False, True): " A prefilter chose which pairs of queries to align.",
+    (True, True): " A prefilter chose which pairs to align.",
+}
 _CALIBRATED = (
     "Each protein, or each of its regions, was also compared with profiles of the families. Logistic models, fitted "
     "to the library by cross-validation, gave the probability that an assignment or a merge is right."
@@ -88,6 +94,10 @@ def methods_paragraph(analysis: Analysis) -> str:
     search = (
         f"Pairs were compared by exact Smith-Waterman alignment ({MATRIX_NAME}; a gap of k residues costs "
         f"{GAP_OPEN} + {GAP_EXTEND}k), with e-values corrected for length, composition and repeats."
+        + _PREFILTERED[
+            job.evidence.fast.library and bool(len(job.library)),
+            job.evidence.fast.batch and job.evidence.has_query_pairs,
+        ]
     )
     how = f"{_METHODS[job.settings.method]}, counting the pairs with E < {analysis.cutoff:g}"
     if analysis.min_confidence is not None:

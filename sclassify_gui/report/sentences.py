@@ -3,12 +3,11 @@
 import math
 
 from sclassify_gui.analysis import Analysis
-from sclassify_gui.evaluate.cutoff import Choice
 from sclassify_gui.evaluate.redundancy import NEAR_COPY, REDUNDANT_SHARE
 from sclassify_gui.model.classification import Status
 from sclassify_gui.model.curves import Curves
 from sclassify_gui.model.problems import counted
-from sclassify_gui.model.settings import confidence_text, cutoff_text
+from sclassify_gui.model.settings import Choice, confidence_text, cutoff_text
 from sclassify_gui.study import Evaluation
 
 

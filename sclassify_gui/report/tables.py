@@ -218,9 +218,9 @@ def curves(drawn: Sequence[Curves]) -> Table:
     return Table("curves", columns)
 
 
-def hits(search: Search) -> Table:
+def hits(search: Search, queries: slice = np.s_[:]) -> Table:
     """Queries in input order, each with its best hit first."""
-    pairs = search.hits.pairs()
+    pairs = search.hits.take(np.arange(len(search.queries))[queries]).pairs(queries.start or 0)
     pairs = pairs.where(np.lexsort((pairs.targets, -pairs.strengths, pairs.rows)))
     columns = (
         Column("query", search.queries.names[pairs.rows]),

@@ -4,12 +4,15 @@ A protein has several domains if two strangers to each other hit different parts
 Ouzounis 2000). It then stays linked only with proteins that hit both of them too.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from sclassify_gui.jit import helper, kernel
 from sclassify_gui.model.hits import Hits
 from sclassify_gui.model.matches import Links
 from sclassify_gui.model.monitor import Monitor
+from sclassify_gui.model.room import room
 from sclassify_gui.search.lanes import Width, native_width
 from sclassify_gui.search.measuring import best_path, self_bits
 from sclassify_gui.search.profiles import rows_of_matrix
@@ -95,16 +98,15 @@ def links_among(aligner: Aligner, first: int, hits: Hits, order: np.ndarray, mon
     size = len(hits.starts) - 1
     ranks, bits = np.full(size, NOBODY), np.empty(size, np.float32)
     ranks[order] = np.arange(len(order))
-    hits = hits.where(np.append(np.zeros(first, bool), ranks != NOBODY)[hits.targets])
-    hits = Hits(hits.starts, hits.targets - np.int32(first), hits.strengths, hits.bits)
-    graph, pairs, kept = tuple(vars(hits).values()), np.full((size, 2), NOBODY), np.empty(len(hits), bool)
+    counted = np.append(np.zeros(first, bool), ranks != NOBODY)
+    hits = hits.where(hits.per_hit(lambda pairs: counted[pairs.targets], bool))
+    hits = replace(hits, targets=hits.per_hit(lambda pairs: pairs.targets - first, np.int32))
+    graph, pairs, kept = (hits.starts, *hits.columns), np.full((size, 2), NOBODY), room(len(hits), bool)
 
-    def some(start: int) -> int:
+    def some(start: int) -> None:
         _find_witnesses(aligner, native_width(), first, graph, ranks, order[start : start + AT_ONCE], pairs)
-        return start
 
-    for done in monitor.map(some, range(0, len(order) if len(hits) else 0, AT_ONCE)):
-        monitor.report("Looking for proteins with several domains", done / len(order))
+    monitor.collect("Looking for proteins with several domains", some, range(0, len(order) * bool(len(hits)), AT_ONCE))
     _keep_alike(graph, pairs, kept)
     _all_self_bits(aligner.letters, aligner.starts[first:], bits)
     return Links(hits.where(kept), np.diff(aligner.starts)[first : first + size], bits)

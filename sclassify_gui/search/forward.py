@@ -72,8 +72,10 @@ def forward(odds: np.ndarray, letters: np.ndarray, backwards: bool | np.bool_) -
         small[lane] = EXTEND ** (lane + 1)
     fading, zero, ceiling = load(small, _WIDTH, 0), splat(small, _WIDTH, 0), splat(small, _WIDTH, CEILING)
     stays, opens = splat(small, _WIDTH, 1 - 2 * OPEN), splat(small, _WIDTH, OPEN * (1 - EXTEND))
-    by_1, by_2 = splat(small, _WIDTH, EXTEND), splat(small, _WIDTH, EXTEND**2)
-    by_4, by_8 = splat(small, _WIDTH, EXTEND**4), splat(small, _WIDTH, EXTEND**8)
+    # Rotating the lanes is quicker than shifting zeros into them, so the factors carry the zeros.
+    extends, by_2 = splat(small, _WIDTH, EXTEND), shifted(zero, splat(small, _WIDTH, EXTEND**2), 2)
+    by_1, by_4 = shifted(zero, extends, 1), shifted(zero, splat(small, _WIDTH, EXTEND**4), 4)
+    by_8 = shifted(zero, splat(small, _WIDTH, EXTEND**8), 8)
     total, all_starts = zero, 0.0
     for i in range(len(letters)):
         row = np.intp(letters[last - i if backwards else i]) * size
@@ -88,14 +90,14 @@ def forward(odds: np.ndarray, letters: np.ndarray, backwards: bool | np.bool_) -
             matched = float_minimum(float_multiply(arriving, load(odds, _WIDTH, row + at)), ceiling)
             stopping = float_add(stopping, float_multiply(matched, load(odds, _WIDTH, stop_row + at)))
             opened = float_multiply(matched, opens)
-            deleted = float_add(opened, float_multiply(shifted(zero, opened, 1), by_1))
-            deleted = float_add(deleted, float_multiply(shifted(zero, deleted, 2), by_2))
-            deleted = float_add(deleted, float_multiply(shifted(zero, deleted, 4), by_4))
-            deleted = float_add(deleted, float_multiply(shifted(zero, deleted, 8), by_8))
+            deleted = float_add(opened, float_multiply(shifted(opened, opened, 1), by_1))
+            deleted = float_add(deleted, float_multiply(shifted(deleted, deleted, 2), by_2))
+            deleted = float_add(deleted, float_multiply(shifted(deleted, deleted, 4), by_4))
+            deleted = float_add(deleted, float_multiply(shifted(deleted, deleted, 8), by_8))
             deleted = float_add(deleted, float_multiply(spread_last(deleted_before), fading))
             gapped = float_add(insertion, shifted(deleted_before, deleted, 1))
             store(onward, at, float_add(float_multiply(matched, stays), gapped))
-            store(inserted, at, float_add(opened, float_multiply(insertion, by_1)))
+            store(inserted, at, float_add(opened, float_multiply(insertion, extends)))
             before, deleted_before = above, deleted
         total = float_add(total, float_multiply(stopping, splat(small, _WIDTH, _end_weight(last - i))))
     return math.log((lane_sum(total) + 1e-30) / all_starts)

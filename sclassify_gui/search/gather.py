@@ -53,10 +53,9 @@ def gather(parts: Sequence[Pairs], first: int, rows: int) -> Hits:
     counts = np.zeros(rows, np.int64)
     for part in parts:
         _count_rows(part.rows, first, counts)
-    starts = offsets(counts)
-    columns = (np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32), np.empty(starts[-1], np.float32))
-    next_free = starts[:-1].copy()
+    hits = Hits.blank(offsets(counts))
+    starts, next_free = hits.starts, hits.starts[:-1].copy()
     for part in parts:
-        _scatter(part, first, next_free, columns)
-    _keep_best(starts, columns, np.full(columns[0].max(initial=0) + 1, -1))
-    return Hits(starts, *(column[: starts[-1]] for column in columns))
+        _scatter(part, first, next_free, hits.columns)
+    _keep_best(starts, hits.columns, np.full(hits.targets.max(initial=0) + 1, -1))
+    return Hits(starts, *(column[: starts[-1]] for column in hits.columns))

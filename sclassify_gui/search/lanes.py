@@ -160,6 +160,13 @@ def shifted(_: Any, before: Any, vector: Any, by: Any) -> Any:
     )
 
 
+@intrinsic(prefer_literal=True)
+def interleaved(_: Any, one: Any, other: Any, half: Any) -> Any:
+    """The lanes of the first (0) or second (1) halves of two vectors, by turns."""
+    lanes = [half.literal_value * one.count // 2 + lane // 2 + lane % 2 * one.count for lane in range(one.count)]
+    return one(one, one, half), lambda context, builder, signature, args: _shuffled(builder, args[0], args[1], lanes)
+
+
 @intrinsic
 def spread_last(_: Any, vector: Any) -> Any:
     """The last lane in every lane."""
@@ -200,6 +207,17 @@ def running_maximum(_: Any, vector: Any) -> Any:
         return found
 
     return vector(vector), emit
+
+
+@intrinsic
+def lanes_above(_: Any, vector: Any, bar: Any) -> Any:
+    """Bit i is set where lane i is above the bar."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(builder.icmp_signed(">", *args), ir.IntType(vector.count))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.uint64(vector, vector), emit
 
 
 def _lanewise(operation: str) -> Callable[..., Any]:

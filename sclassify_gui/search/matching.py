@@ -8,20 +8,24 @@ from typing import NamedTuple
 import numpy as np
 
 from sclassify_gui.model.classification import NO_FAMILY
-from sclassify_gui.model.hits import Hits
+from sclassify_gui.model.hits import Hits, Lists
 from sclassify_gui.model.matches import CANDIDATES, MEASURES, NO_HIT, Matches, Stretches
 from sclassify_gui.model.monitor import Monitor
-from sclassify_gui.model.proteins import Library
+from sclassify_gui.model.proteins import Library, cuts
 from sclassify_gui.search import tiles
-from sclassify_gui.search.exact import ExactSearch
+from sclassify_gui.search.bench import Bench
+from sclassify_gui.search.bundles import Bundling
+from sclassify_gui.search.exact import Aligning
+from sclassify_gui.search.families import Targets
 from sclassify_gui.search.gather import gather
 from sclassify_gui.search.lanes import native_width
 from sclassify_gui.search.measuring import TAIL_SLOPE, Families, Own, measure
-from sclassify_gui.search.profiles import Profiles
+from sclassify_gui.search.profiles import Profiles, build_profiles
 from sclassify_gui.search.regions import FURTHER_HIT, regions_of
 from sclassify_gui.search.smith_waterman import local_scores
 
 CONVINCING_HIT = 10.0  # a family that only its profile can find is no rival to a hit this strong
+MOST_SCANNED = 4_000_000  # columns; fast search scans only the most diverse profiles, which add most to their members
 END_SLACK = 10  # residues by which a region's ends may shift and still be the same region
 
 
@@ -34,17 +38,27 @@ class Sight(NamedTuple):
 
 
 class Matcher:
-    """The library's proteins come first in `search`, and its families' profiles first in `profiles`."""
+    """The library's proteins come first on the bench, and its families' profiles first in `profiles`."""
 
-    def __init__(self, search: ExactSearch, library: Library, profiles: Profiles, monitor: Monitor) -> None:
-        self._search, self._library, self.profiles, self._monitor = search, library, profiles, monitor
-        self.whole_library = Families(self.profiles, np.arange(len(library.families)), library.sizes, library.family_of)
-        self._by_length = np.argsort(np.diff(self.profiles.starts)[: len(library.families)], kind="stable")
+    def __init__(self, bench: Bench, library: Library, profiles: Profiles, fast: bool, monitor: Monitor) -> None:
+        self.bench, self._library, self.profiles, self._fast, self._monitor = bench, library, profiles, fast, monitor
+        count = len(library.families)
+        self.whole_library = Families(profiles, np.arange(count), library.sizes, library.family_of)
+        lengths, scanned = np.diff(profiles.starts), np.argsort(-profiles.traits.diversity[:count], kind="stable")
+        scanned = scanned[np.cumsum(lengths[scanned]) <= MOST_SCANNED] if fast else scanned
+        self.scanned = scanned[np.argsort(lengths[scanned], kind="stable")]
+
+    def with_stand_ins(self, families: Sequence[np.ndarray]) -> "Matcher":
+        """With more profiles, of these members."""
+        if not families:
+            return self
+        profiles = self.profiles.followed_by(build_profiles(self.bench.aligner, families, self._monitor))
+        return Matcher(self.bench, self._library, profiles, self._fast, self._monitor)
 
     def _measure(
         self,
         stage: str,
-        search: ExactSearch,
+        bench: Bench,
         sequences: np.ndarray,
         hits: Hits,
         sight: Sight,
@@ -52,37 +66,45 @@ class Matcher:
         most: int,
     ) -> np.ndarray:
         """`hits` has a row for each sequence, which is part of that protein."""
-        aligner, width, measures = search.aligner, native_width(), np.zeros((len(sequences), most), MEASURES)
+        aligner, width, measures = bench.aligner, native_width(), np.zeros((len(sequences), most), MEASURES)
         scanner = aligner._replace(profiles=self.profiles.scores, profile_starts=self.profiles.starts)
-        unsure, lengths = hits.strongest(np.ones(len(hits), bool)) < CONVINCING_HIT, np.diff(aligner.starts)[sequences]
+        unsure, lengths = hits.strongest() < CONVINCING_HIT, np.diff(aligner.starts)[sequences]
         kinds = 2 * sight.view_of[proteins] + unsure
         groups = (np.flatnonzero(kinds == kind) for kind in np.unique(kinds))
-        work = [rows[cut] for rows in groups for cut in tiles.cuts(lengths[rows], tiles.STREAM_RESIDUES, 64)]
+        work = [rows[cut] for rows in groups for cut in cuts(lengths[rows], tiles.STREAM_RESIDUES, 64)]
 
         def some(rows: np.ndarray) -> None:
-            scanned = np.zeros((len(rows), len(self._by_length) * unsure[rows[0]]), np.int32)
+            scanned = np.zeros((len(rows), len(self._library.families) * unsure[rows[0]]), np.int32)
             if scanned.size:
-                scanned[:, self._by_length] = local_scores(scanner, width, sequences[rows], self._by_length, False)
+                scanned[:, self.scanned] = local_scores(scanner, width, sequences[rows], self.scanned, False)
             found, own = measures[rows], Own(*(column[proteins[rows]] for column in sight.own))
             view, theirs = sight.views[sight.view_of[proteins[rows[0]]]], hits.take(rows)
-            measure(aligner, width, view, own, sequences[rows], tuple(vars(theirs).values()), scanned, found)
+            measure(aligner, width, view, own, sequences[rows], (theirs.starts, *theirs.columns), scanned, found)
             measures[rows] = found
 
-        for done, _ in enumerate(self._monitor.map(some, work), 1):
-            self._monitor.report(stage, done / len(work))
+        self._monitor.collect(stage, some, work)
         return measures
+
+    def _realigning(self, bench: Bench, sequences: np.ndarray, hits: Hits, views: np.ndarray, sight: Sight) -> Hits:
+        """Each sequence with the members in its row of `hits`; where some are bundled, with all that it may see."""
+        family_of, families, size = self._library.family_of, len(self._library.families), len(self._library)
+        links = hits.rows.astype(np.int64) * families + family_of[hits.targets]
+        bundled = np.unique(links[hits.bits < 0])
+        hits, (rows, wanted) = hits.where(~np.isin(links, bundled)), np.divmod(bundled, families)
+        tasks = [Aligning(tile, size) for tile in tiles.listed(bench, Lists(sequences, hits.starts, hits.targets))]
+        for view in np.unique(views[rows]):
+            seen = np.flatnonzero(sight.view_of != view) if len(sight.views) > 1 else np.arange(size)
+            targets, theirs = Targets.of(seen, family_of, Bundling.at([])), views[rows] == view
+            tasks += targets.with_families(bench, sequences[rows[theirs]], wanted[theirs])
+        return gather(list(self._monitor.map(lambda task: task.run(bench), tasks)), sequences[0], len(sequences))
 
     def _measure_pieces(self, pieces: Stretches, first: int, hits: Hits, sight: Sight, most: int) -> np.ndarray:
         """Each is aligned afresh with the members that its protein hit, and pays for having been picked from it."""
-        starts, size = self._search.aligner.starts, len(self._library)
-        search = self._search.with_pieces(starts[first + pieces.proteins] + pieces.starts, pieces.lengths)
-        sequences, lengths = len(starts) - 1 + np.arange(len(pieces.proteins)), np.diff(search.aligner.starts)
-        work = [
-            (tiles.row(lengths, sequence, hits.targets[hits.row(protein)]), size)
-            for sequence, protein in zip(sequences.tolist(), pieces.proteins.tolist(), strict=True)
-        ]
-        theirs = gather(search.run("", work), len(starts) - 1, len(sequences))
-        measures = self._measure("Finding regions", search, sequences, theirs, sight, pieces.proteins, most)
+        starts, lengths = self.bench.aligner.starts, self.bench.lengths
+        bench = self.bench.with_pieces(starts[first + pieces.proteins] + pieces.starts, pieces.lengths)
+        sequences = len(lengths) + np.arange(len(pieces.proteins))
+        theirs = self._realigning(bench, sequences, hits.take(pieces.proteins), sight.view_of[pieces.proteins], sight)
+        measures = self._measure("Finding regions", bench, sequences, theirs, sight, pieces.proteins, most)
         whole = lengths[first + pieces.proteins]
         choices = np.log1p((whole - pieces.lengths) / END_SLACK)[:, None]
         weaker = np.log10(whole / pieces.lengths)[:, None]
@@ -96,20 +118,18 @@ class Matcher:
         """With clear hits alone, since the profiles find the rest."""
         hits = hits.where(hits.strengths > FURTHER_HIT)
         groups = hits.rows.astype(np.int64) * len(self._library.families) + self._library.family_of[hits.targets]
-        order, best = np.lexsort((hits.targets, -hits.strengths, groups)), np.zeros(len(hits), bool)
+        order, best = np.lexsort((hits.targets, hits.bits < 0, -hits.strengths, groups)), np.zeros(len(hits), bool)
         best[order[np.diff(groups[order], prepend=-1) > 0]] = True
         return hits.where(best)
 
     def match(self, stage: str, first: int, proteins: np.ndarray, hits: Hits, sight: Sight | None = None) -> Matches:
-        """`proteins` are rows of `hits`, in order, and row r is sequence `first` + r of the search."""
+        """`proteins` are rows of `hits`, in order, and row r is sequence `first` + r of the bench."""
         if sight is None:
             nothing = np.full(len(hits.starts) - 1, NO_FAMILY)
             sight = Sight([self.whole_library], np.zeros_like(nothing), Own(nothing, nothing, nothing))
-        hits, lengths = hits.where(hits.targets < len(self._library)), np.diff(self._search.aligner.starts)
+        hits, lengths = hits.where(hits.targets < len(self._library)), self.bench.lengths
         wholes = Stretches(proteins, np.zeros_like(proteins), lengths[first + proteins])
-        measures = self._measure(
-            stage, self._search, first + proteins, hits.take(proteins), sight, proteins, CANDIDATES
-        )
+        measures = self._measure(stage, self.bench, first + proteins, hits.take(proteins), sight, proteins, CANDIDATES)
 
         leading = cache(lambda: self._best_of_each_family(hits))
 

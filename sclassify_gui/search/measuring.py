@@ -12,6 +12,7 @@ from sclassify_gui.search.chance import SLOPE, K, bit_score, discounted
 from sclassify_gui.search.forward import CEILING, forward, odds_of, row_sum
 from sclassify_gui.search.lanes import Width
 from sclassify_gui.search.profiles import COMPOSITION_PSEUDOCOUNT, LONGEST_PROFILE, Profiles, rows_of_matrix
+from sclassify_gui.search.ranking import keep
 from sclassify_gui.search.scoring import BACKGROUND, GAP_EXTEND, GAP_OPEN, MATRIX, UNKNOWN
 from sclassify_gui.search.smith_waterman import Aligner
 from sclassify_gui.search.trace import GAP, Gaps, laid_out, trace
@@ -54,7 +55,7 @@ class Stretch(NamedTuple):
     targets: np.ndarray  # its hits in the library
     strengths: np.ndarray
     bits: np.ndarray
-    scanned: np.ndarray  # its best score against each family's profile; empty if there was no need to look
+    scanned: np.ndarray  # its best score against each family's profile, or 0; empty if there was no need to look
 
 
 @helper
@@ -63,17 +64,6 @@ def self_bits(letters: np.ndarray) -> float:
     for letter in letters:
         score += MATRIX[letter, letter] * (letter != UNKNOWN)
     return bit_score(score)
-
-
-@helper
-def _keep(best: np.ndarray, keys: np.ndarray, item: int, key: float) -> None:
-    """Insert into a short list that is sorted by key, greatest first. Of equals, the lower item leads."""
-    at = len(keys)
-    while at and (key > keys[at - 1] or (key == keys[at - 1] and item < best[at - 1])):
-        at -= 1
-        if at + 1 < len(keys):
-            best[at + 1], keys[at + 1] = best[at], keys[at]
-        best[at], keys[at] = item, key
 
 
 @helper
@@ -102,12 +92,12 @@ def _shortlist(families: Families, stretch: Stretch, best_pairs: np.ndarray) -> 
         profile = families.profile_of[family]
         if profile != NO_FAMILY:
             if best_pairs[family] > max(keys[BY_PAIRS - 1], NO_HIT):
-                _keep(listed[:BY_PAIRS], keys[:BY_PAIRS], family, np.float64(best_pairs[family]))
+                keep(listed[:BY_PAIRS], keys[:BY_PAIRS], family, np.float64(best_pairs[family]))
             if len(stretch.scanned):
                 unlike = LENGTH_WEIGHT * abs(log_length - log_lengths[profile])
                 key = SLOPE * stretch.scanned[family] - log_lengths[profile] - unlike
                 if key > keys[-1] and key + unlike > by_chance + LEAST_SCANNED:
-                    _keep(listed[BY_PAIRS:], keys[BY_PAIRS:], family, key)
+                    keep(listed[BY_PAIRS:], keys[BY_PAIRS:], family, key)
     return listed
 
 
@@ -145,11 +135,11 @@ def _measure_pairs(aligner: Aligner, families: Families, stretch: Stretch, found
     found.best = found.second = NO_HIT
     for hit, target in enumerate(stretch.targets):
         if families.family_of[target] == found.family:
-            strength = stretch.strengths[hit]
+            strength, pairs = stretch.strengths[hit], max(-stretch.bits[hit], 1)  # see pairs_in
             found.second = max(found.second, min(strength, found.best))
-            total += strength - NO_HIT
-            found.pairs += 1
-            if strength > found.best or (strength == found.best and target < member):
+            total += (strength - NO_HIT) * pairs
+            found.pairs += pairs
+            if pairs == 1 and (strength > found.best or (strength == found.best and target < member)):
                 found.best, member, bits = strength, target, stretch.bits[hit]
     letters = aligner.letters[aligner.starts[member] : aligner.starts[member + 1]]
     found.bits, found.total = bits, total
@@ -218,7 +208,7 @@ def _measure(aligner: Aligner, width: Width, families: Families, stretch: Stretc
             surprise = _surprise(fits[at], biases[at])
             key = surprise / math.log(10) - math.log10(len(families.sizes))
             if surprise > LEAST_FITTED or best_pairs[family] > LEAST_PAIR:
-                _keep(chosen, keys, family, max(key, best_pairs[family]) if best_pairs[family] > NO_HIT else key)
+                keep(chosen, keys, family, max(key, best_pairs[family]) if best_pairs[family] > NO_HIT else key)
 
     for rank, family in enumerate(chosen):
         found = measures[rank]
@@ -257,7 +247,7 @@ def measure(
         letters, family = aligner.letters[aligner.starts[sequence] : aligner.starts[sequence + 1]], own.families[row]
         if family != NO_FAMILY:
             families.profile_of[family], families.sizes[family] = own.profiles[row], own.sizes[row]
-            if own.profiles[row] != NO_FAMILY and scanned.shape[1]:
+            if own.profiles[row] != NO_FAMILY and scanned.shape[1] and scanned[row, family]:
                 scores = _scores_of(seen.profiles, own.profiles[row])
                 scanned[row, family] = best_path(aligner, width, scores, letters)[0]
         mine = slice(starts[row], starts[row + 1])

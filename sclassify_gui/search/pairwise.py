@@ -1,5 +1,6 @@
 """The best local alignment of two proteins, letter by letter."""
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -39,9 +40,6 @@ def identities(proteins: Proteins, ones: np.ndarray, others: np.ndarray, monitor
         pairs = zip(ones[start : start + PAIRS_AT_ONCE], others[start : start + PAIRS_AT_ONCE], strict=True)
         return [align(proteins.letters(one), proteins.letters(other), monitor).matches for one, other in pairs]
 
-    matches: list[int] = []
-    for found in monitor.map(some, range(0, len(ones), PAIRS_AT_ONCE)):
-        matches += found
-        monitor.report("Measuring identity", len(matches) / len(ones))
+    matches = list(chain(*monitor.collect("Measuring identity", some, range(0, len(ones), PAIRS_AT_ONCE))))
     lengths = np.minimum(proteins.lengths, LONGEST)
     return 2 * np.array(matches) / (lengths[ones] + lengths[others])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from sclassify_gui.search.smith_waterman import Aligner, local_scores
 from sclassify_gui.search.trace import GAP, Gaps, laid_out, trace
 
 MOST_MEMBERS = 48
+MOST_COMPARED = 32  # of those, with each other
 LONGEST_PROFILE = 3_000  # of longer proteins, the profile covers this much from the start
 MOST_CELLS = 60_000_000  # per pass; long families make do with fewer members
 PASSES = 2
@@ -34,6 +36,11 @@ class Profiles(NamedTuple):
     scores: np.ndarray  # int8 (positions, alphabet), every profile end to end
     starts: np.ndarray
     traits: Traits
+
+    def followed_by(self, more: "Profiles") -> "Profiles":
+        traits = Traits(*map(np.concatenate, zip(self.traits, more.traits, strict=True)))
+        starts = np.append(self.starts, self.starts[-1] + more.starts[1:])
+        return Profiles(np.concatenate([self.scores, more.scores]), starts, traits)
 
 
 @helper
@@ -202,7 +209,8 @@ def _spread_out(scores: np.ndarray, row: int, members: np.ndarray, exemplars: np
 @kernel
 def _build(aligner: Aligner, width: Width, members: np.ndarray) -> tuple[np.ndarray, tuple[Any, ...]]:
     """The scores, and the traits from `beyond` on."""
-    typical = _most_typical(aligner, members)
+    compared = members[:MOST_COMPARED]
+    typical = _most_typical(aligner, compared)
     letters = aligner.letters[aligner.starts[members[typical]] : aligner.starts[members[typical] + 1]]
     scores = rows_of_matrix(letters)
     beyond, diversity = len(letters) - len(scores), 1.0
@@ -212,9 +220,9 @@ def _build(aligner: Aligner, width: Width, members: np.ndarray) -> tuple[np.ndar
             scores = better
     pairs = np.ones((1, 1), np.int32)
     if len(members) > 1:
-        pairs = local_scores(aligner, width, members, members, np.bool_(False))
+        pairs = local_scores(aligner, width, compared, compared, np.bool_(False))
     exemplars = np.empty(EXEMPLARS, np.int64)
-    _spread_out(pairs, typical, members, exemplars)
+    _spread_out(pairs, typical, compared, exemplars)
     counts = np.empty(UNKNOWN)
     for a in range(UNKNOWN):
         counts[a] = COMPOSITION_PSEUDOCOUNT * BACKGROUND[a]
@@ -229,18 +237,17 @@ def build_profiles(aligner: Aligner, families: Sequence[np.ndarray], monitor: Mo
     """Each family lists its members among the aligner's sequences. The first few make the profile."""
     lengths, sizes = np.diff(aligner.starts), np.array([len(members) for members in families])
 
-    def some(start: int) -> list[tuple[np.ndarray, tuple[Any, ...]]]:
-        found = []
-        for members in families[start : start + AT_ONCE]:
-            cells = np.cumsum(lengths[members[:MOST_MEMBERS]] ** 2)
-            found.append(_build(aligner, native_width(), members[: max(np.count_nonzero(cells <= MOST_CELLS), 1)]))
-        return found
+    def used(members: np.ndarray) -> tuple[int, ...]:
+        cells = np.cumsum(lengths[members[:MOST_MEMBERS]] ** 2)
+        return tuple(members[: max(np.count_nonzero(cells <= MOST_CELLS), 1)].tolist())
 
-    built = []
-    for found in monitor.map(some, range(0, len(families), AT_ONCE)):
-        built += found
-        monitor.report("Building family profiles", len(built) / len(families))
-    scores, measured = zip(*built, strict=True)
+    def some(start: int) -> list[tuple[np.ndarray, tuple[Any, ...]]]:
+        return [_build(aligner, native_width(), np.array(members)) for members in distinct[start : start + AT_ONCE]]
+
+    wanted = list(map(used, families))
+    distinct = list(dict.fromkeys(wanted))
+    found = chain(*monitor.collect("Building family profiles", some, range(0, len(distinct), AT_ONCE)))
+    scores, measured = zip(*map(dict(zip(distinct, found, strict=True)).__getitem__, wanted), strict=True)
     lengths, starts = lengths[np.concatenate(families)].astype(float), offsets(sizes)[:-1]
     mean, square = (np.add.reduceat(np.log(lengths) ** power, starts) / sizes for power in (1, 2))
     extremes = (extreme.reduceat(lengths, starts) for extreme in (np.minimum, np.maximum))

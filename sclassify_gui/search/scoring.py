@@ -4,7 +4,6 @@ import numpy as np
 from scoring_matrices import ScoringMatrix
 
 from sclassify_gui.jit import kernel
-from sclassify_gui.model.proteins import Proteins
 
 MATRIX_NAME = "PFASUM60"  # Keul, Hess, Goesele and Hamacher 2017
 GAP_OPEN = 12
@@ -54,11 +53,11 @@ def _mask_repeats(letters: np.ndarray, starts: np.ndarray, matrix: np.ndarray, m
                 score, best = score * (not over), best * (not over)
 
 
-def searchable_letters(proteins: Proteins) -> np.ndarray:
+def searchable_letters(residues: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """Rows of MATRIX, with short tandem repeats such as poly-Q and collagen turned into X."""
-    letters = CODES[proteins.residues]
+    letters = CODES[residues]
     masked = letters.copy()
-    _mask_repeats(letters, proteins.starts, np.minimum(MATRIX, REPEAT_PAIR_CAP), masked)
+    _mask_repeats(letters, starts, np.minimum(MATRIX, REPEAT_PAIR_CAP), masked)
     return masked
 
 

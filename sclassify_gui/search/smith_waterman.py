@@ -26,6 +26,7 @@ from sclassify_gui.search.lanes import (
 )
 
 COLUMNS = 5  # with their running state, these fill the 16 registers of AVX2
+TRANSPOSED = 40 * COLUMNS  # columns of the lanes' letters that are fetched at once
 PADDING = TABLE_SIZE - 1  # the letter past a lane's end
 PAST_THE_END = -128  # its score
 CACHE_LINE = 64
@@ -67,7 +68,7 @@ def _cell(
 
 
 @helper
-def _aligned_empty(size: int, dtype: type) -> np.ndarray:
+def aligned_empty(size: int, dtype: type) -> np.ndarray:
     """A vector that straddles two cache lines costs two loads."""
     array: np.ndarray = np.empty(size + CACHE_LINE, dtype)
     skip = -np.intp(array.ctypes.data) % CACHE_LINE // array.itemsize
@@ -75,19 +76,24 @@ def _aligned_empty(size: int, dtype: type) -> np.ndarray:
 
 
 @helper
+def _transpose(aligner: Aligner, chosen: np.ndarray, column: int, columns: int, lanes: int, keys: np.ndarray) -> None:
+    for at in range(columns * lanes):
+        keys[at] = PADDING
+    for lane, sequence in enumerate(chosen):
+        letters = aligner.letters[aligner.starts[sequence] : aligner.starts[sequence + 1]][column : column + columns]
+        for c in range(len(letters)):
+            keys[np.uintp(c * lanes + lane)] = letters[c]
+
+
+@helper
 def _proteins_to_lanes(
-    aligner: Aligner, like: Vector, chosen: np.ndarray, column: int, keys: np.ndarray, profile: np.ndarray
+    table: np.ndarray, like: Vector, keys: np.ndarray, at: int, lanes: int, profile: np.ndarray
 ) -> None:
-    letters, starts, lanes = aligner.letters, aligner.starts, len(keys) // COLUMNS
-    for lane in range(len(chosen)):
-        sequence = np.uintp(chosen[lane])
-        at, end = starts[sequence] + column, starts[1:][sequence]
+    for letter in range(len(table) // TABLE_SIZE):
         for c in range(COLUMNS):
-            keys[np.uintp(c * lanes + lane)] = letters[np.uintp(at + c)] if at + c < end else PADDING
-    for letter in range(len(aligner.table) // TABLE_SIZE):
-        for c in range(COLUMNS):
-            found = look_up(like, aligner.table, letter * TABLE_SIZE, keys, c * lanes)
-            store(profile, (letter * COLUMNS + c) * lanes, found)
+            store(
+                profile, (letter * COLUMNS + c) * lanes, look_up(like, table, letter * TABLE_SIZE, keys, at + c * lanes)
+            )
 
 
 @helper
@@ -115,17 +121,17 @@ def _sweep(
     """scores[s, t] for stream[bounds[s]:bounds[s + 1]] against sequence in_lanes[t], saturating."""
     starts = aligner.profile_starts if len(aligner.profiles) else aligner.starts
     alphabet, streamed = len(aligner.table) // TABLE_SIZE, len(bounds) - 1
-    profile = _aligned_empty(alphabet * COLUMNS * len(width), dtype)
+    profile = aligned_empty(alphabet * COLUMNS * len(width), dtype)
     lanes = lane_count(profile, width)
-    edge = _aligned_empty(2 * lanes * (bounds[-1] - bounds[0]), dtype)
-    bests = _aligned_empty(lanes * streamed, dtype)
-    keys = np.empty(COLUMNS * lanes, np.uint8)
+    edge = aligned_empty(2 * lanes * (bounds[-1] - bounds[0]), dtype)
+    bests = aligned_empty(lanes * streamed, dtype)
+    keys = aligned_empty(TRANSPOSED * lanes, np.uint8)
     zero = splat(profile, width, lowest(profile))
     first = splat(profile, width, aligner.gap_open + aligner.gap_extend)
     more = splat(profile, width, aligner.gap_extend)
 
-    for block in range(0, len(in_lanes), lanes):
-        used = min(lanes, len(in_lanes) - block)
+    for end in range(len(in_lanes), 0, -lanes):  # so that the block with empty lanes is that of the shortest
+        block, used = max(end - lanes, 0), min(lanes, end)
         longest = 0
         for lane in range(used):
             longest = max(longest, starts[in_lanes[block + lane] + 1] - starts[in_lanes[block + lane]])
@@ -133,8 +139,6 @@ def _sweep(
             store(edge, at, zero)
         for at in range(0, len(bests), lanes):
             store(bests, at, zero)
-        for at in range(len(keys)):
-            keys[at] = PADDING
         for at in range(0, len(profile), lanes):
             store(profile, at, zero)
 
@@ -142,9 +146,13 @@ def _sweep(
             if aligner.stop[0]:
                 return
             if len(aligner.profiles):
-                _profiles_to_lanes(aligner, lanes, in_lanes[block : block + used], column, profile)
+                _profiles_to_lanes(aligner, lanes, in_lanes[block:end], column, profile)
             else:
-                _proteins_to_lanes(aligner, zero, in_lanes[block : block + used], column, keys, profile)
+                if column % TRANSPOSED == 0:
+                    _transpose(
+                        aligner, in_lanes[block:end], column, min(TRANSPOSED, longest - column + COLUMNS), lanes, keys
+                    )
+                _proteins_to_lanes(aligner.table, zero, keys, column % TRANSPOSED * lanes, lanes, profile)
 
             at = 0
             for s in range(streamed):
@@ -214,7 +222,10 @@ def local_scores(
             stream[bounds[s] + i] = aligner.letters[start + (length - 1 - i if reverse else i)]
 
     scores = np.empty((len(streamed), len(in_lanes)), np.int32)
-    _sweep(aligner, width, np.int8, stream, bounds, in_lanes, scores)
-    _widen(aligner, width, np.int16, 2**8 - 1, stream, bounds, in_lanes, scores)
+    if 2 * len(in_lanes) <= len(width):  # narrower lanes would be no quicker
+        _sweep(aligner, width, np.int16, stream, bounds, in_lanes, scores)
+    else:
+        _sweep(aligner, width, np.int8, stream, bounds, in_lanes, scores)
+        _widen(aligner, width, np.int16, 2**8 - 1, stream, bounds, in_lanes, scores)
     _widen(aligner, width, np.int32, 2**16 - 1, stream, bounds, in_lanes, scores)
     return scores

@@ -5,63 +5,62 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sclassify_gui.model.proteins import offsets
+from sclassify_gui.model.hits import Lists
+from sclassify_gui.model.proteins import cuts, offsets, runs
+from sclassify_gui.search.bench import Bench
 
 STREAM_RESIDUES = 4_096  # their running state fits the second-level cache
 LANE_RESIDUES = 1_500_000
 MOST_IN_LANES = 8_192
 MOST_STREAMED = 256
+MOST_PAIRS = MOST_IN_LANES * MOST_STREAMED
+LISTED_CELLS = 500_000_000
+PAIR_CELLS = 10_000  # the e-value of a hit takes about as long as this many cells
 
 
 class Tile(NamedTuple):
+    """streamed[s] is paired with in_lanes[firsts[s]:ends[s]]. Neighbours with one first are aligned together."""
+
     streamed: np.ndarray
-    in_lanes: np.ndarray  # sorted by length
-    lead: int  # streamed[s] is paired with in_lanes[:lead + s] only, which cuts a triangle's diagonal
+    in_lanes: np.ndarray  # each range in the bench's order
+    firsts: np.ndarray
+    ends: np.ndarray
     cells: int
 
 
-def cuts(lengths: np.ndarray, residues: int, most: int, multiple: int = 1) -> Iterator[slice]:
-    ends, start = offsets(lengths), 0
-    while start < len(lengths):
-        count = int(np.searchsorted(ends, ends[start] + residues)) - start
-        count = min(most, -(-count // multiple) * multiple)
-        yield slice(start, min(start + count, len(lengths)))
-        start += count
-
-
-def _by_length(lengths: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    chosen = chosen[lengths[chosen] > 0].astype(np.int64)
-    return chosen[np.argsort(lengths[chosen], kind="stable")]
+def _weights(bench: Bench, ordered: np.ndarray) -> np.ndarray:
+    """Lengths, with nothing for a repeat of the sequence before."""
+    hashes = bench.coded.hashes[ordered]
+    return bench.lengths[ordered] * np.append(True, hashes[1:] != hashes[:-1])[: len(ordered)]
 
 
 def _tiles(
-    lengths: np.ndarray, streamed: np.ndarray, in_lanes: np.ndarray, lanes: int, triangle: bool = False
+    bench: Bench, streamed: np.ndarray, in_lanes: np.ndarray, lanes: int, triangle: bool = False
 ) -> Iterator[Tile]:
-    lane_cuts = list(cuts(lengths[in_lanes], LANE_RESIDUES, MOST_IN_LANES, lanes))
-    lane_ends = offsets(lengths[in_lanes])
-    for rows in cuts(lengths[streamed], STREAM_RESIDUES, MOST_STREAMED):
-        residues = int(lengths[streamed[rows]].sum())
+    row_weights, lane_weights = _weights(bench, streamed), _weights(bench, in_lanes)
+    lane_cuts, lane_ends = list(cuts(lane_weights, LANE_RESIDUES, MOST_IN_LANES, lanes)), offsets(lane_weights)
+    for rows in cuts(row_weights, STREAM_RESIDUES, MOST_STREAMED):
+        residues, numbers = int(row_weights[rows].sum()), np.arange(rows.start, rows.stop)
+        firsts, reach = np.zeros_like(numbers), numbers if triangle else np.full_like(numbers, len(in_lanes))
         for columns in lane_cuts:
-            start, stop = columns.start, min(columns.stop, rows.stop - 1) if triangle else columns.stop
+            start, stop = columns.start, min(columns.stop, int(reach[-1]))
             if start < stop:
-                lead = rows.start - start if triangle else stop - start
-                cells = residues * int(lane_ends[stop] - lane_ends[start])
-                yield Tile(streamed[rows], in_lanes[start:stop], lead, cells)
+                cells = residues * int(lane_ends[stop] - lane_ends[start]) + 1
+                yield Tile(streamed[rows], in_lanes[start:stop], firsts, reach.clip(start, stop) - start, cells)
 
 
-def triangle(lengths: np.ndarray, chosen: np.ndarray, lanes: int) -> list[Tile]:
+def triangle(bench: Bench, chosen: np.ndarray, lanes: int) -> list[Tile]:
     """Each pair among `chosen` once. The longer one streams, so a giant never pads a block of lanes."""
-    chosen = _by_length(lengths, chosen)
-    return list(_tiles(lengths, chosen, chosen, lanes, triangle=True))
+    chosen = bench.in_order(chosen)
+    return list(_tiles(bench, chosen, chosen, lanes, triangle=True))
 
 
-def rectangle(lengths: np.ndarray, one: np.ndarray, other: np.ndarray, lanes: int) -> list[Tile]:
+def rectangle(bench: Bench, one: np.ndarray, other: np.ndarray, lanes: int) -> list[Tile]:
     """Each of `one` against each of `other`, with the sides placed so that the least goes on padding."""
-    one, other = _by_length(lengths, one), _by_length(lengths, other)
+    one, other, lengths = bench.in_order(one), bench.in_order(other), bench.lengths
 
     def padded(side: np.ndarray) -> int:
-        blocks = -(-len(side) // lanes)
-        return lanes * int(lengths[side[np.minimum(np.arange(1, blocks + 1) * lanes, len(side)) - 1]].sum())
+        return lanes * int(lengths[side[::-lanes]].sum())
 
     def parts(side: np.ndarray, rest: np.ndarray, giants: int) -> list[tuple[np.ndarray, np.ndarray]]:
         return [(rest, side[: len(side) - giants]), (side[len(side) - giants :], rest)]
@@ -73,9 +72,35 @@ def rectangle(lengths: np.ndarray, one: np.ndarray, other: np.ndarray, lanes: in
         if giants <= len(side)
     ]
     best = min(plans, key=lambda plan: sum(int(lengths[rows].sum()) * padded(side) for rows, side in plan))
-    return [tile for streamed, in_lanes in best for tile in _tiles(lengths, streamed, in_lanes, lanes)]
+    return [tile for streamed, in_lanes in best for tile in _tiles(bench, streamed, in_lanes, lanes)]
 
 
-def row(lengths: np.ndarray, one: int, others: np.ndarray) -> Tile:
-    others = _by_length(lengths, others)
-    return Tile(np.array([one], np.int64), others, len(others), int(lengths[one] * lengths[others].sum()))
+def whole_rows(bench: Bench, rows: np.ndarray, targets: np.ndarray) -> Iterator[Tile]:
+    """A rectangle in which each row meets all the targets in one tile."""
+    rows, targets = bench.in_order(rows), bench.in_order(targets)
+    weights, lane_weights = _weights(bench, rows), _weights(bench, targets)
+    residues, distinct = int(lane_weights.sum()), np.count_nonzero(lane_weights)
+    at_once = min(STREAM_RESIDUES, STREAM_RESIDUES * LANE_RESIDUES // (residues + 1) + 1)
+    for cut in cuts(weights, at_once, MOST_PAIRS // (len(targets) + 1) + 1) if len(targets) else ():
+        firsts = np.zeros(cut.stop - cut.start, np.int64)
+        cells = int(weights[cut].sum()) * residues + PAIR_CELLS * distinct * np.count_nonzero(weights[cut]) + 1
+        yield Tile(rows[cut], targets, firsts, firsts + len(targets), int(cells))
+
+
+def listed(bench: Bench, lists: Lists) -> Iterator[Tile]:
+    """Each row against targets of its own."""
+    counts, hashes = np.diff(lists.starts), bench.coded.hashes
+    ordered = np.flatnonzero(counts)
+    ordered = ordered[np.argsort(bench.ranks[lists.rows[ordered]])]
+    guess = counts[ordered] * (bench.lengths[lists.rows[ordered]] ** 2 + PAIR_CELLS)
+    for cut in cuts(guess, LISTED_CELLS):
+        rows, sizes = lists.rows[ordered[cut]].astype(np.int32), counts[ordered[cut]]
+        ranks = bench.ranks[lists.targets[runs(lists.starts[ordered[cut]], sizes)]]
+        targets = bench.order[np.sort(np.repeat(np.arange(len(rows)) << 32, sizes) | ranks) & 0xFFFFFFFF]
+        firsts = offsets(sizes)[:-1]
+        cells = bench.lengths[rows] @ np.add.reduceat(bench.lengths[targets], firsts) + PAIR_CELLS * len(targets)
+        for copy in np.flatnonzero(hashes[rows[:-1]] == hashes[rows[1:]])[::-1].tolist():
+            mine, next_ = (targets[firsts[at] : firsts[at] + sizes[at]] for at in (copy, copy + 1))
+            if np.array_equal(mine, next_[: len(mine)]):
+                firsts[copy] = firsts[copy + 1]
+        yield Tile(rows, targets, firsts, firsts + sizes, int(cells))

@@ -5,7 +5,7 @@ import support
 from sclassify_gui import api
 from sclassify_gui.analysis import prepare
 from sclassify_gui.classify.editing import Editor
-from sclassify_gui.evidence import Evidence
+from sclassify_gui.evidence.found import Evidence
 from sclassify_gui.explain.tuning import changed, sweep
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.settings import Limits, Settings

@@ -1,14 +1,15 @@
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QInputDialog
 from support import read_tsv, write_fasta
 
-from sclassify_gui.search.exact import ExactSearch
+from sclassify_gui.evidence.crew import Crew
+from sclassify_gui.model.problems import InputError
 
 
 def test_confidence_and_tolerance_move_with_no_new_search(start, monkeypatch, qtbot):
     driver = start("--example").wait()
-    monkeypatch.delattr(ExactSearch, "run")
+    monkeypatch.delattr(Crew, "run")
 
     def known():
         return driver.column("assignments", "status").count("known")
@@ -52,3 +53,29 @@ def test_the_library_is_evaluated_with_no_queries_and_saved(start, world, tmp_pa
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "out"))
     driver.press("save_evaluation")
     assert [row["f"] for row in read_tsv(tmp_path / "out/pairwise.tsv")] == ["1.0000"] * 2
+
+
+def test_the_window_says_which_search_it_will_use_and_where(start, world, monkeypatch, tmp_path):
+    driver = start("--library", world.library, "--queries", world.queries).wait()
+    assert driver.says("Search: exact. Expect about ")
+    driver["search"].setCurrentText("fast")
+    assert driver.wait().says("Search: fast. Expect about ")
+    driver.trigger("classify")
+    assert driver.says("Search: fast.") and not driver.says("Expect")
+    world.check(*(driver.column("assignments", name) for name in ("query", "status", "family")))
+
+    asked = []
+
+    def no_cluster(address, *_):
+        asked.append(address)
+        raise InputError("No Dask scheduler answers.")
+
+    monkeypatch.setattr("sclassify_gui.evidence.crew.Cluster", no_cluster)
+    monkeypatch.setattr(QInputDialog, "getText", lambda *_, **__: (" tcp://127.0.0.1:1 ", True))
+    assert driver.trigger("cluster")["cluster"].isChecked()
+    driver["search"].setCurrentText("exact")
+    assert driver.wait().says("No Dask scheduler answers.") and asked == ["tcp://127.0.0.1:1"]
+    assert driver.says("Search: exact, on the cluster at tcp://127.0.0.1:1.")
+    monkeypatch.setattr(QInputDialog, "getText", lambda *_, **__: ("", True))
+    assert not driver.trigger("cluster")["cluster"].isChecked()
+    assert driver.trigger("classify").says("Search: exact.") and len(asked) == 1

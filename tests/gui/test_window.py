@@ -6,10 +6,10 @@ from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QFileDialog
 from support import protein, read_tsv, write_fasta
 
-from sclassify_gui.evidence import Searched
+from sclassify_gui.evidence.crew import Crew
+from sclassify_gui.evidence.searched import Searched
 from sclassify_gui.gui import app
 from sclassify_gui.report.series import position_of
-from sclassify_gui.search.exact import ExactSearch
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def test_the_whole_job_by_point_and_click(start, world, tmp_path, monkeypatch):
 
 
 def test_typing_a_cutoff_updates_everything_with_no_new_search(classified, monkeypatch):
-    monkeypatch.delattr(ExactSearch, "run")
+    monkeypatch.delattr(Crew, "run")
     automatic = classified["cutoff"].text()
     classified.type("cutoff", "1e-150")
     assert set(classified.column("assignments", "status")) == {"unassigned"}

@@ -7,10 +7,13 @@ from hypothesis import strategies as st
 from support import protein, proteins, relative
 
 from sclassify_gui import api
+from sclassify_gui.evidence import crew
+from sclassify_gui.model.hits import Lists
 from sclassify_gui.model.monitor import Cancelled, Monitor
-from sclassify_gui.model.proteins import Library
+from sclassify_gui.model.proteins import Library, offsets
 from sclassify_gui.resource import resource
 from sclassify_gui.search import exact, tiles
+from sclassify_gui.search.bench import Bench, Coded
 from sclassify_gui.search.lanes import WIDTHS, width_of
 
 LENGTHS = st.lists(st.integers(0, 300) | st.sampled_from([5_000, 90_000]), max_size=90)
@@ -21,7 +24,7 @@ def covered(planned):
         tuple(sorted((one, other)))
         for tile in planned
         for s, one in enumerate(tile.streamed)
-        for other in tile.in_lanes[: max(tile.lead + s, 0)]
+        for other in tile.in_lanes[tile.firsts[s] : tile.ends[s]]
     )
 
 
@@ -29,10 +32,21 @@ def covered(planned):
 @given(LENGTHS, LENGTHS, st.sampled_from(WIDTHS))
 def test_tiles_cover_each_pair_once(one, other, lanes):
     lengths = np.array(one + other, np.int64)
+    bench = Bench(Coded.of_letters(np.zeros(lengths.sum(), np.uint8), lengths), Monitor().stop)
     left, right = np.arange(len(one)), np.arange(len(one), len(lengths))
     real = [[index for index in side if lengths[index]] for side in (left, right)]
-    assert covered(tiles.rectangle(lengths, left, right, lanes)) == list(itertools.product(*real))
-    assert covered(tiles.triangle(lengths, left, lanes)) == list(itertools.combinations(real[0], 2))
+    assert covered(tiles.rectangle(bench, left, right, lanes)) == list(itertools.product(*real))
+    assert covered(tiles.triangle(bench, left, lanes)) == list(itertools.combinations(real[0], 2))
+    assert covered(tiles.whole_rows(bench, left, right)) == list(itertools.product(*real))
+    own = [real[1][: row % 5 * 7] for row in real[0]]
+    lists = Lists(
+        np.array(real[0], int),
+        offsets(np.array(list(map(len, own)), int)),
+        np.concatenate([right[:0], *own]).astype(int),
+    )
+    assert covered(tiles.listed(bench, lists)) == [
+        (row, each) for row, its in zip(real[0], own, strict=True) for each in its
+    ]
 
 
 def listed(found):
@@ -56,8 +70,8 @@ def test_pairs_are_symmetric_and_the_same_at_every_lane_width(world):
     members, found = api.read_proteins(world.library), []
     even, odd = np.arange(0, 64, 2), np.arange(1, 64, 2)
     for width, (streamed, in_lanes) in itertools.product(WIDTHS, [(even, odd), (odd, even)]):
-        search = exact.ExactSearch([members], Monitor(), width_of(width))
-        (pairs,) = search.run("", [(tiles.Tile(streamed, in_lanes, lead=32, cells=1), 64)])
+        tile = tiles.Tile(streamed.astype(np.int32), in_lanes.astype(np.int32), np.zeros(32, int), np.full(32, 32), 1)
+        pairs = exact.Aligning(tile, 64).run(Bench.of(members, Monitor()), width_of(width))
         found.append({frozenset((row, target)): rest for row, target, *rest in zip(*pairs, strict=True)})
     assert len(found[0]) > 200 and all(each == found[0] for each in found)
 
@@ -109,15 +123,15 @@ def test_a_shared_repeat_is_no_evidence_and_hides_none(stretch):
 def test_cancel_stops_a_search_and_progress_reaches_the_end():
     rng, seen = np.random.default_rng(0), []
     many = proteins([protein(rng, 300) for _ in range(400)])
-    api.search(many, many, monitor=Monitor(lambda _, fraction: seen.append(fraction)))
+    api.search(many, many, monitor=Monitor(lambda stage, fraction: stage == "Searching" and seen.append(fraction)))
     assert seen == sorted(seen) and seen[-1] == 1 and len(seen) > 10
 
-    monitor = Monitor(lambda _, fraction: fraction and monitor.cancel())
+    monitor = Monitor(lambda stage, _: stage == "Searching" and monitor.cancel())
     with pytest.raises(Cancelled):
         api.search(many, many, monitor=monitor)
 
 
 def test_too_many_hits_are_refused(world, monkeypatch):
-    monkeypatch.setattr(exact, "MAX_HITS", 50)
+    monkeypatch.setattr(crew, "MAX_HITS", 50)
     with pytest.raises(api.InputError, match="over 50 hits"):
         api.search(world.library, world.queries)

@@ -5,7 +5,7 @@ from support import protein, proteins, relative
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.proteins import offsets
 from sclassify_gui.search import forward
-from sclassify_gui.search.exact import ExactSearch
+from sclassify_gui.search.bench import Bench
 from sclassify_gui.search.lanes import WIDTHS, width_of
 from sclassify_gui.search.profiles import build_profiles
 from sclassify_gui.search.scoring import CODES, GAP_EXTEND, GAP_OPEN, MATRIX, NATS
@@ -40,7 +40,7 @@ def test_profiles_in_lanes_and_traced_score_as_a_plain_alignment(register):
     profiles = [noisy_profile(rng, each) for each in ancestors * 4]
     sequences = [relative(rng, each, 0.2) + "A" for each in ancestors] + [ancestors[4][:30] + ancestors[4][52:]]
     expected = [[plain_score(scores, coded(each)) for scores in profiles] for each in sequences]
-    aligner = ExactSearch([proteins(sequences)], Monitor()).aligner
+    aligner = Bench.of(proteins(sequences), Monitor()).aligner
     aligner = aligner._replace(profiles=np.concatenate(profiles), profile_starts=offsets(list(map(len, profiles))))
     assert local_scores(aligner, width, np.arange(6), np.arange(20), False).tolist() == expected
     assert max(map(max, expected)) > 255
@@ -86,9 +86,7 @@ def test_a_profile_knows_the_conserved_columns_and_drops_a_private_insertion():
 
     members = [member() for _ in range(20)]
     members[3] = members[3][:50] + protein(rng, 15) + members[3][50:]
-    found = build_profiles(
-        ExactSearch([proteins(members)], Monitor()).aligner, [np.arange(20), np.arange(1)], Monitor()
-    )
+    found = build_profiles(Bench.of(proteins(members), Monitor()).aligner, [np.arange(20), np.arange(1)], Monitor())
     profile, alone = np.split(found.scores, found.starts[1:-1])
     assert len(profile) == 100 and (alone == MATRIX[coded(members[0])]).all()
     assert (profile.argmax(axis=1) == coded("".join(ancestor)))[conserved].all()

@@ -1,0 +1,60 @@
+"""Align proteins with whole families. The hits in a large one are bundled."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sclassify_gui.model.hits import LARGE_FAMILY, LOOSEST_CUTOFF, Lists
+from sclassify_gui.model.proteins import offsets, runs
+from sclassify_gui.search import tiles
+from sclassify_gui.search.bench import Bench
+from sclassify_gui.search.bundles import Bundling
+from sclassify_gui.search.exact import Aligning
+from sclassify_gui.search.lanes import native_width
+
+
+class Targets(NamedTuple):
+    """Library proteins to search, which come first on the bench."""
+
+    members: np.ndarray  # by family
+    starts: np.ndarray  # per family
+    family_of: np.ndarray  # of the whole library, which is the search space
+    loosest: float
+    bundling: Bundling | None
+
+    @classmethod
+    def of(
+        cls, chosen: np.ndarray, family_of: np.ndarray, bundling: Bundling | None, loosest: float = LOOSEST_CUTOFF
+    ) -> "Targets":
+        sizes = np.bincount(family_of[chosen], minlength=family_of.max(initial=-1) + 1)
+        return cls(chosen[np.argsort(family_of[chosen], kind="stable")], offsets(sizes), family_of, loosest, bundling)
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.diff(self.starts)
+
+    def task(self, tile: tiles.Tile) -> Aligning:
+        return Aligning(tile, len(self.family_of), self.loosest)
+
+    def _large(self, bench: Bench, rows: np.ndarray, family: int) -> list[Aligning]:
+        planned = tiles.whole_rows(bench, rows, self.members[self.starts[family] : self.starts[family + 1]])
+        return [self.task(tile)._replace(bundling=self.bundling) for tile in planned]
+
+    def with_all(self, bench: Bench, rows: np.ndarray) -> list[Aligning]:
+        """Their pairs come either way round."""
+        large = (self.sizes > LARGE_FAMILY) & (self.bundling is not None)
+        small = self.members[~large[self.family_of[self.members]]]
+        tasks = list(map(self.task, tiles.rectangle(bench, rows, small, len(native_width()))))
+        return tasks + [task for family in np.flatnonzero(large).tolist() for task in self._large(bench, rows, family)]
+
+    def with_families(self, bench: Bench, rows: np.ndarray, families: np.ndarray) -> list[Aligning]:
+        """Each of `rows`, which are sorted and may repeat, with the family beside it."""
+        sizes = self.sizes[families]
+        large = sizes > LARGE_FAMILY
+        distinct, firsts = np.unique(rows[~large], return_index=True)
+        members = self.members[runs(self.starts[families[~large]], sizes[~large])]
+        lists = Lists(distinct, np.append(offsets(sizes[~large])[firsts], len(members)), members)
+        tasks, rows, families = list(map(self.task, tiles.listed(bench, lists))), rows[large], families[large]
+        return tasks + [
+            task for family in np.unique(families) for task in self._large(bench, rows[families == family], family)
+        ]
