@@ -63,7 +63,7 @@ def compile_kernels() -> None:
         api.write(api.search(library, queries), folder / "hits.tsv")
         api.classify(library, queries, method="single", cutoff=1e-3, hits=folder / "hits.tsv")
     for method in METHODS:
-        api.classify(library, queries, method=method, cache=False)
+        api.classify(library, queries, method=method, cache=False, search="fast" if method == "set" else "exact")
 
 
 def write_fasta(path: Path, headers: Iterable[str], proteins: Proteins) -> Path:

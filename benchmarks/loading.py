@@ -10,7 +10,7 @@ from window import launch
 sys.path.append(str(Path(__file__).parent.parent / "resources/scripts"))
 import swissprot
 
-READ = "import sys; from sclassify_gui import api; sys.argv[1:] and api.read_library(sys.argv[1])"
+READ = "import sys; from sclassify_gui import api; sys.argv[1:] and api.read_library(sys.argv[1], cache=False)"
 
 if __name__ == "__main__":
     compile_kernels()

@@ -20,10 +20,10 @@ from sclassify_gui.search.tiles import PAIR_CELLS
 
 LONG_SECONDS = 20
 # Costs, as cells of exact alignment; measured on the sets of docs/benchmarks.md.
-PER_RESIDUE_CODED, PER_RESIDUE_PROFILED, PER_RESIDUE_MATCHED = 4e3, 4e4, 4e5
-PER_TESTED = 3e8  # learning from it, besides its search and matching
+PER_RESIDUE_CODED, PER_RESIDUE_PROFILED, PER_CELL_MATCHED = 6e3, 4e4, 2.5e3
+PER_TESTED = 1e8  # learning from it, besides its search and matching
 PER_CELL_OF_A_HIT = 4  # it is aligned again in wider lanes, and backwards
-CHANCE_CANDIDATES, DIVERSE_SHARE = 1_000, 0.35
+CHANCE_CANDIDATES, DIVERSE_SHARE = 700, 0.3
 
 
 class Forecast(NamedTuple):
@@ -72,11 +72,12 @@ def forecast(
         settings.method != "single" and len(lengths) > 1,
     )
     residues, calibrated = len(library.proteins.residues), settings.rule == "calibrated" and bool(len(library))
-    examples = np.full(tested, residues / max(len(library), 1))
+    usual = residues / max(len(library), 1)
+    examples = np.full(tested, usual)
     cells = _in_library(library, np.append(lengths, examples), fast.library)
     cells += _in_batch(lengths, fast.batch) if together else 0
     cells += PER_RESIDUE_CODED * residues * (not store.has(CODED))
     if calibrated:
-        cells += PER_RESIDUE_PROFILED * residues * (not store.has(PROFILES))
-        cells += PER_RESIDUE_MATCHED * (lengths.sum() + 3 * examples.sum()) + PER_TESTED * tested
+        cells += PER_RESIDUE_PROFILED * residues * ((not store.has(PROFILES)) + bool(tested))
+        cells += PER_CELL_MATCHED * usual * (lengths.sum() + 2 * examples.sum()) + PER_TESTED * tested
     return Forecast(fast.words(bool(len(library)), together), cells / cells_per_second() / threads)

@@ -170,3 +170,12 @@ def test_queries_of_a_sister_family_cost_no_confidence(enzymes):
     table = api.tables.assignments(api.classify(*enzymes))
     valine = np.array([text.endswith("valine-tRNA_ligase") for text in table["description"]])
     assert set(table["family"][valine]) == {"valine-tRNA_ligase"} and table["confidence"][valine].min() > 0.95
+
+
+def test_a_copy_of_a_member_joins_its_family_however_finely_the_library_is_split():
+    rng = np.random.default_rng(0)
+    ancestors = [protein(rng, 120) for _ in range(10)]
+    members = [relative(rng, ancestors[n % 10], 0.15) for n in range(200)]
+    library = Library.of(proteins(members), [f"f{n % 70}" for n in range(200)])
+    result = api.classify(library, proteins([*members[:40], *(each[:-1] for each in members[40:50])])).result
+    assert list(result.labels) == list(library.labels[:50])

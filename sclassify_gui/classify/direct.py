@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from sclassify_gui.classify.logistic import predict, table_of
+from sclassify_gui.classify.logistic import on_grid, predict, table_of
 from sclassify_gui.model.classification import NO_FAMILY
 from sclassify_gui.model.matches import NO_HIT, Matches, Traits, Verdicts, support
 
 CLEAR = 3.0  # around this strength the question turns from "related at all?" to "this family, or a sister?"
 FRAGMENT = 0.7  # of the family's usual length
 FRAGMENT_HIT, FRAGMENT_COVERAGE = 5.0, 0.75
+NEAR_COPY = 0.85  # of the score and the length that a copy would have
 ROWS_AT_ONCE = 4_096
 
 
@@ -114,10 +115,21 @@ def features(matches: Matches, withheld: np.ndarray | None = None) -> np.ndarray
     return np.concatenate([table, table * clear[..., None].astype(np.float32)], axis=-1) * present[..., None]
 
 
+def _knowing_copies(probabilities: np.ndarray, matches: Matches, present: np.ndarray) -> np.ndarray:
+    """A copy of a member is that member. A library's own tests seldom show one, so the model cannot learn this."""
+    ours, theirs = matches.stretches.lengths[:, None], matches.measures["member_length"]
+    sameness = (
+        present * np.minimum(matches.measures["likeness"], 1) * np.minimum(ours, theirs) / np.maximum(ours, theirs)
+    )
+    bar = np.maximum(_best_other(sameness), NEAR_COPY)
+    certainty = np.maximum(sameness - bar, 0) / np.maximum(1 - bar, 1e-6)
+    return on_grid(probabilities * (1 - certainty.sum(axis=1, keepdims=True)) + certainty)
+
+
 def verdicts_from(matches: Matches, table: np.ndarray, coefficients: np.ndarray) -> Verdicts:
     families = np.where(table[..., 0] > 0, matches.measures["family"], NO_FAMILY)
     strengths = np.where(families != NO_FAMILY, support(matches.measures), -np.inf).astype(np.float32)
-    probabilities = predict(table, coefficients).astype(np.float32)
+    probabilities = _knowing_copies(predict(table, coefficients), matches, families != NO_FAMILY).astype(np.float32)
     return Verdicts(matches.stretches, families, probabilities, strengths, _fragments(matches))
 
 

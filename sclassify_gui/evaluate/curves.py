@@ -17,7 +17,7 @@ Placer = Callable[[float], np.ndarray]
 
 
 class Rate(NamedTuple):
-    """Per family: the tests made, and (cutoffs, families) those that came out one way."""
+    """Per tested family: the tests made, and (cutoffs, families) those that came out one way."""
 
     tests: np.ndarray
     outcomes: np.ndarray
@@ -52,9 +52,11 @@ def rebuilt_counts(family: np.ndarray, novel: np.ndarray, homes: np.ndarray) -> 
 
 def _round(splitter: Splitter, split: Split, place: Placer) -> Round:
     family, scored = splitter.library.family_of[split.queries], splitter.scored(split)
+    tested = np.unique(splitter.library.family_of[splitter.tested])
+    among_tested = np.searchsorted(tested, family)
 
     def by_family(chosen: np.ndarray) -> np.ndarray:
-        return np.bincount(family[chosen], minlength=len(splitter.library.families))
+        return np.bincount(among_tested[chosen], minlength=len(tested))
 
     right, misplaced, clusters = [], [], []
     for homes in map(place, CUTOFFS.tolist()):

@@ -40,6 +40,7 @@ TABLE = score_table(np.pad(MATRIX, (0, 1), constant_values=PAST_THE_END))
 DROP = 24  # an extension ends this far below its best
 UNGAPPED_K = 0.1
 CANDIDATE_EVALUE, SURE_EVALUE = 400.0, 1e-3  # of the ungapped score
+LONG, LONG_PENALTY = 400, 1.0  # a longer protein costs more to align in vain, so it must do better
 CANDIDATE, SURE = 1, 2
 PASSES_AT_ONCE = 1_024
 
@@ -52,7 +53,7 @@ class Seeds(NamedTuple):
 
 
 THOROUGH = Seeds(np.array([0, 1, 3]), 50, 600_000, 0.05)
-QUICK = Seeds(np.array([0, 1, 3, 4]), 53, 2_000_000, 0.012)
+QUICK = Seeds(np.array([0, 1, 3, 4]), 53, 2_000_000, 0.01)
 _GROUP_OF = np.array([next((n for n, group in enumerate(GROUPS) if a in group), 1 << 16) for a in f"{ALPHABET} "])
 
 
@@ -194,6 +195,10 @@ def _screen(
     _extend(ours, theirs, passes, count, judge, table)
 
 
+def _handicaps(lengths: np.ndarray) -> np.ndarray:
+    return (np.log(lengths) + LONG_PENALTY * np.log(np.maximum(lengths / LONG, 1))) / NATS
+
+
 def _set_bits(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     filled = np.flatnonzero(table != 0)
     bits = np.flatnonzero(np.unpackbits(table.ravel()[filled], bitorder="little").view(bool))
@@ -212,7 +217,7 @@ class Screening(NamedTuple):
 
     def run(self, bench: Bench, width: Width | None = None) -> Pairs:
         _, firsts, family_of = np.unique(self.families, return_index=True, return_inverse=True)
-        ours, theirs = (np.log(bench.lengths[side]) / NATS for side in (self.rows, self.targets))
+        ours, theirs = (_handicaps(bench.lengths[side]) for side in (self.rows, self.targets))
         level = math.log(UNGAPPED_K * self.space / CANDIDATE_EVALUE) / NATS / 2
         sure, candidates = np.zeros((2, len(ours), -(-len(theirs) // 8)), np.uint8)
         margin = math.log(CANDIDATE_EVALUE / SURE_EVALUE) / NATS
