@@ -21,6 +21,10 @@ WORTH_RESUMING = 3e11  # cells: a second or two
 CHECKPOINT_SECONDS = 5.0
 MOST_IN_MEMORY = 16_000_000
 ENOUGH_TO_PROJECT = 40_000_000  # fewer hits may come from a few dense tiles, and say nothing of the rest
+TOO_MANY = (
+    "This search has over {:,} hits, which is the limit. Use fewer queries at a time, "
+    "or the single method, which does not compare them with each other."
+)
 
 
 class _Haul:
@@ -46,7 +50,11 @@ class Crew:
     def close(self, finished: bool) -> None:
         if self._cluster:
             self._cluster.close()
-        for about in self._checkpoints if finished else ():
+        if finished:
+            self._forget()
+
+    def _forget(self) -> None:
+        for about in self._checkpoints:
             self._store.forget(about)
 
     def _results(self, bench: Bench, tasks: Sequence[Task]) -> Generator[Pairs]:
@@ -87,7 +95,10 @@ class Crew:
                 for pairs in results:
                     fresh.append(pairs)
                     held, share = held + len(pairs.rows), done[haul.tasks + len(fresh) - 1] / done[-1]
-                    _refuse_too_many(haul.hits + held, share)
+                    if haul.hits + held > np.clip(2 * MAX_HITS * share, min(ENOUGH_TO_PROJECT, MAX_HITS), MAX_HITS):
+                        fresh.clear()
+                        self._forget()
+                        raise InputError(TOO_MANY.format(MAX_HITS))
                     if held > HITS_AT_ONCE or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
                         save()
                         held, saved_at = 0, time.monotonic()
@@ -95,11 +106,3 @@ class Crew:
         finally:
             save()
         return haul.parts
-
-
-def _refuse_too_many(hits: int, share_done: float) -> None:
-    if hits > MAX_HITS or (hits > ENOUGH_TO_PROJECT and hits > 2 * MAX_HITS * share_done):
-        raise InputError(
-            f"This search has over {MAX_HITS:,} hits, which is the limit. Use fewer queries at a time, "
-            "or the single method, which does not compare them with each other."
-        )

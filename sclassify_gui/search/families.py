@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sclassify_gui.model.hits import LARGE_FAMILY, LOOSEST_CUTOFF, Lists
-from sclassify_gui.model.proteins import offsets, runs
+from sclassify_gui.model.hits import HITS_AT_ONCE, LARGE_FAMILY, LOOSEST_CUTOFF, Lists
+from sclassify_gui.model.proteins import cuts, offsets, runs
 from sclassify_gui.search import tiles
 from sclassify_gui.search.bench import Bench
 from sclassify_gui.search.bundles import Bundling
@@ -47,14 +47,22 @@ class Targets(NamedTuple):
         tasks = list(map(self.task, tiles.rectangle(bench, rows, small, len(native_width()))))
         return tasks + [task for family in np.flatnonzero(large).tolist() for task in self._large(bench, rows, family)]
 
+    def _small(self, bench: Bench, rows: np.ndarray, families: np.ndarray) -> list[Aligning]:
+        sizes, (distinct, firsts) = (
+            self.starts[families + 1] - self.starts[families],
+            np.unique(rows, return_index=True),
+        )
+        members = self.members[runs(self.starts[families], sizes)]
+        lists = Lists(distinct, np.append(offsets(sizes)[firsts], len(members)), members)
+        return list(map(self.task, tiles.listed(bench, lists)))
+
     def with_families(self, bench: Bench, rows: np.ndarray, families: np.ndarray) -> list[Aligning]:
         """Each of `rows`, which are sorted and may repeat, with the family beside it."""
-        sizes = self.sizes[families]
-        large = sizes > LARGE_FAMILY
-        distinct, firsts = np.unique(rows[~large], return_index=True)
-        members = self.members[runs(self.starts[families[~large]], sizes[~large])]
-        lists = Lists(distinct, np.append(offsets(sizes[~large])[firsts], len(members)), members)
-        tasks, rows, families = list(map(self.task, tiles.listed(bench, lists))), rows[large], families[large]
-        return tasks + [
-            task for family in np.unique(families) for task in self._large(bench, rows[families == family], family)
-        ]
+        sizes, tasks = self.sizes[families], []
+        small = np.flatnonzero(sizes <= LARGE_FAMILY)
+        for cut in cuts(sizes[small], HITS_AT_ONCE):
+            tasks += self._small(bench, rows[small[cut]], families[small[cut]])
+        rows, families = np.delete(rows, small), np.delete(families, small)
+        for family in np.unique(families).tolist():
+            tasks += self._large(bench, rows[families == family], family)
+        return tasks
