@@ -29,7 +29,7 @@ from sclassify_gui.model.classification import Classification
 from sclassify_gui.model.curves import Curves, Tradeoff
 from sclassify_gui.model.edits import Edits
 from sclassify_gui.model.hits import LARGE_FAMILY, LOOSEST_CUTOFF, Hits
-from sclassify_gui.model.lessons import Lessons
+from sclassify_gui.model.lessons import Calibration, Lessons
 from sclassify_gui.model.matches import Verdicts
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import InputError, Problem
@@ -280,6 +280,26 @@ def analyse(
         lessons = teacher.complete(lessons, wanted)
     job = replace(job, problems=tuple(dict.fromkeys((*job.problems, *source.problems)))) if source.problems else job
     return job.taught(lessons, source.self_search or self_search)
+
+
+def calibration_of(library: Library, monitor: Monitor) -> Calibration:
+    settings, store = Settings(), Cache(None)
+    with _searching(library, Proteins.empty(), settings, store, None, monitor) as source:
+        return Study(library, source, settings, sample_for(library, settings.rule), monitor).calibration(
+            settings.method
+        )
+
+
+def build_families(
+    queries: Proteins, places: np.ndarray, calibration: Calibration | None, monitor: Monitor
+) -> Classification:
+    """From the queries alone, where only those with the same place may merge."""
+    library, settings = Library.empty(), Settings()
+    with _searching(library, queries, settings, Cache(None), None, monitor) as source:
+        evidence = source.for_queries(settings.method)
+        together = evidence.hits.per_hit(lambda pairs: places[pairs.rows] == places[pairs.targets], bool)
+        evidence = source.with_matches(replace(evidence, hits=evidence.hits.where(together)))
+    return prepare(library, queries, settings, evidence).taught(Lessons(None, calibration)).at(Limits()).result
 
 
 def evaluate(

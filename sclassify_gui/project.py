@@ -1,6 +1,7 @@
 """The project file: a zip of one JSON manifest and plain arrays. docs/projects.md describes it."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import get_args
 
@@ -8,25 +9,58 @@ import numpy as np
 
 from sclassify_gui import __version__
 from sclassify_gui.analysis import Analysis, Prepared, prepare
+from sclassify_gui.consensus.lesson import Decisions
 from sclassify_gui.evidence.found import Evidence, Searches
 from sclassify_gui.formats.archive import read_archive, write_archive
 from sclassify_gui.formats.lessons import Record, load_calibration, load_curves, store_calibration, store_curves
-from sclassify_gui.formats.stored import load_notes, load_proteins, require, store_notes, store_proteins
+from sclassify_gui.formats.stored import (
+    load_notes,
+    load_proteins,
+    load_structures,
+    load_tuple,
+    require,
+    store_notes,
+    store_proteins,
+    store_structures,
+    store_tuple,
+)
 from sclassify_gui.formats.text import reading
 from sclassify_gui.inputs import Inputs, Item, OpenLibrary, OpenQueries
+from sclassify_gui.model.choices import DECIDERS, Decider
 from sclassify_gui.model.classification import NO_FAMILY
 from sclassify_gui.model.edits import Edit, Edits, Kind
 from sclassify_gui.model.hits import Hits
 from sclassify_gui.model.lessons import Lessons
 from sclassify_gui.model.matches import Links, Stretches, Verdicts
+from sclassify_gui.model.placement import NewFamilies, Trees, Trials
 from sclassify_gui.model.problems import InputError
 from sclassify_gui.model.proteins import Library, Proteins
 from sclassify_gui.model.settings import Limits, Settings
+from sclassify_gui.model.structures import LEVELS, Atlas, Structures
+from sclassify_gui.placing import Placement
 from sclassify_gui.search.known import SelfSearch
 
 SUFFIX = ".sclassify"
 FORMAT = "sclassify-project"
 VERSION = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Placing:
+    """A project's structures."""
+
+    atlas: Atlas | None = None
+    queries: Structures | None = None
+    decider: Decider = DECIDERS[0]
+    result: Placement | None = None  # of these very inputs
+
+    @classmethod
+    def of(cls, placed: Placement) -> "Placing":
+        return cls(placed.atlas, placed.queries, placed.decider, placed)
+
+    @cached_property
+    def placed(self) -> Placement | None:
+        return self.result and self.result.by(self.decider)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,11 +70,16 @@ class Project:
     edits: Edits = ()
     pinned: Limits | None = None  # a cutoff and a confidence to compare with
     job: Prepared | None = None  # the last search; it may be of other inputs, and then only spares work
+    placing: Placing = field(default_factory=Placing)
 
     @classmethod
     def of(cls, analysis: Analysis) -> "Project":
         job, settings = analysis.job, replace(analysis.job.settings, limits=analysis.limits)
         return cls(Inputs.of(job.library, job.queries), settings, analysis.edits, job=job)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.inputs.items or self.placing.atlas or self.placing.queries)
 
     @property
     def is_current(self) -> bool:
@@ -150,10 +189,42 @@ def _load_inputs(record: Record) -> tuple[Inputs, Settings]:
     return Inputs().with_items(*map(_load_item, record["items"])), settings
 
 
+def _store_placing(placing: Placing) -> Record:
+    atlas, queries, result = placing.atlas, placing.queries, placing.result
+    return {
+        "decider": placing.decider,
+        "atlas": atlas and {"structures": store_structures(atlas.structures), "names": atlas.names.ravel()},
+        "queries": queries and store_structures(queries),
+        "result": result
+        and {
+            "decisions": store_tuple(result.decisions),
+            "trees": list(map(store_tuple, result.trees)),
+            "trials": store_tuple(result.trials),
+            "families": {decider: store_tuple(found) for decider, found in result.families.items()},
+        },
+    }
+
+
+def _load_placing(record: Record) -> Placing:
+    atlas, queries, stored = record["atlas"], record["queries"] and load_structures(record["queries"]), record["result"]
+    if atlas:
+        structures = load_structures(atlas["structures"])
+        atlas = Atlas(structures, atlas["names"].reshape(len(structures), len(LEVELS)))
+    require(record["decider"] in DECIDERS)
+    if stored:
+        decisions, trials = load_tuple(Decisions, stored["decisions"]), load_tuple(Trials, stored["trials"])
+        whole, bare = (load_tuple(Trees, each) for each in stored["trees"])
+        families = {decider: load_tuple(NewFamilies, stored["families"][decider]) for decider in DECIDERS}
+        stored = Placement(atlas, queries, decisions, (whole, bare), trials, families)
+        require(all(len(stored.by(decider).best) == len(queries) for decider in DECIDERS))
+    return Placing(atlas, queries, record["decider"], stored)
+
+
 def save_project(project: Project, path: Path) -> None:
     record = {"format": FORMAT, "version": VERSION, "written_by": __version__}
     record["pinned"], record["pinned_confidence"] = (project.pinned or Limits())[:2]
     record |= _store_inputs(project.inputs, project.settings) | {"edits": list(map(vars, project.edits))}
+    record["placing"] = _store_placing(project.placing)
     if job := project.job:
         record["job"] = _store_job(job)
         if not project.is_current:  # a library that has grown keeps the hits for its next batch
@@ -178,4 +249,5 @@ def open_project(path: Path) -> Project:
         searched = _load_inputs(record["job_inputs"]) if "job_inputs" in record else (inputs, settings)
         job = _load_job(record["job"], *searched) if "job" in record else None
         pinned = record["pinned"] and Limits.parsed(record["pinned"], record.get("pinned_confidence"))
-        return Project(inputs, settings, edits, pinned, job)
+        placing = _load_placing(record["placing"]) if "placing" in record else Placing()
+        return Project(inputs, settings, edits, pinned, job, placing)

@@ -1,13 +1,16 @@
 """Made-up proteins and files for the tests."""
 
 import csv
+import gzip
 
 import numpy as np
 from openpyxl import Workbook
 
+from sclassify_gui import api
 from sclassify_gui.formats.records import Records
 from sclassify_gui.model.hits import Pairs, as_strengths
 from sclassify_gui.model.proteins import Library
+from sclassify_gui.resource import resource
 from sclassify_gui.search.gather import gather
 
 LETTERS = np.array(list("ARNDCQEGHILKMFPSTWYV"))
@@ -100,3 +103,15 @@ def write_workbook(path, *sheets):
             sheet.append(row)
     book.save(path)
     return path
+
+
+STRUCTURES = resource("example/structures")
+
+
+def example_atlas():
+    return api.read_hierarchy(STRUCTURES / "library", labels=STRUCTURES / "labels.tsv")
+
+
+def trace_lines(name):
+    [path] = STRUCTURES.rglob(f"{name}.pdb.gz")
+    return gzip.decompress(path.read_bytes()).decode().splitlines()[:-1]

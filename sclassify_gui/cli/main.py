@@ -8,7 +8,17 @@ import click
 from sclassify_gui import __version__
 from sclassify_gui.cli import options, terminal
 from sclassify_gui.cli.terminal import Job, say, warn_of
-from sclassify_gui.model.choices import EXPORTS, METHOD_HELP, METHODS, RULE_HELP, RULES, Export
+from sclassify_gui.model.choices import (
+    DECIDER_HELP,
+    DECIDERS,
+    EXPORTS,
+    METHOD_HELP,
+    METHODS,
+    RULE_HELP,
+    RULES,
+    Decider,
+    Export,
+)
 
 LIBRARY_HELP = "Files or folders of proteins in known families."
 QUERIES_HELP = "Files or folders of proteins."
@@ -111,6 +121,57 @@ def search(library: tuple[Path, ...], queries: tuple[Path, ...], out: Path, job:
     warn_of((*found.library.problems, *found.queries.problems))
 
 
+@main.command(cls=options.ManyPaths)
+@options.paths("--library", True, "PDB, mmCIF or FASTA files, or folders of them, in a known hierarchy.")
+@click.option("--labels", type=options.PATH, metavar="TABLE", help="Each member's place, such as a.1.1.2.")
+@options.paths("--queries", False, "PDB, mmCIF or FASTA files, or folders of them.")
+@options.out_folder
+@click.option("--decider", type=click.Choice(DECIDERS), default=DECIDERS[0], help=options.described(DECIDER_HELP))
+@click.option("--levels", metavar="A,B,C", help="The depths, or the columns, of the family, superfamily and fold.")
+@click.option("--project", type=options.PATH, metavar="FILE", help="Also save a project that the window opens.")
+@click.option("--evaluate", is_flag=True, help="Test the library's own members, in place of any queries.")
+@click.option("--sample", type=click.IntRange(1), default=15_000, metavar="N", help="Evaluate this many at most.")
+@options.threads
+@options.no_cache
+def consensus(
+    library: tuple[Path, ...],
+    labels: Path | None,
+    queries: tuple[Path, ...],
+    out: Path,
+    decider: Decider,
+    levels: str | None,
+    project: Path | None,
+    evaluate: bool,
+    sample: int,
+    threads: int | None,
+    no_cache: bool,
+) -> None:
+    """Place structures in a family, a superfamily or a fold."""
+    if evaluate == bool(queries) or (evaluate and project):
+        raise click.UsageError("Give --queries to place them, or --evaluate with no queries and no project.")
+    with terminal.job(threads) as monitor:
+        from sclassify_gui import api
+        from sclassify_gui.formats.output import check_writable
+
+        for folder in (out, project.parent) if project else (out,):
+            check_writable(folder)
+        atlas = api.read_hierarchy(library, labels=labels, levels=levels, cache=not no_cache, monitor=monitor)
+        if evaluate:
+            api.write(
+                examined := api.evaluate_consensus(atlas, sample=sample, cache=not no_cache, monitor=monitor), out
+            )
+        else:
+            api.write(
+                placed := api.consensus(atlas, queries, decider=decider, cache=not no_cache, monitor=monitor), out
+            )
+            if project:
+                api.save_project(placed, project)
+    warn_of(atlas.structures.proteins.problems if evaluate else placed.problems, str(out / "problems.tsv"))
+    say(api.placements.findings((examined if evaluate else placed).trials, decider))
+    if not evaluate:
+        say(f"{api.placements.outcome(placed)}.")
+
+
 @main.command()
 @click.argument("project", type=options.PATH)
 @options.out_folder
@@ -123,5 +184,5 @@ def export(project: Path, out: Path, only: tuple[Export, ...], threads: int | No
         from sclassify_gui.formats.output import check_writable
 
         check_writable(out)
-        for left_out in api.export(api.open_project(project), out, only, monitor):
+        for left_out in api.export_project(project, out, only, monitor):
             say(f"Warning: {left_out}")

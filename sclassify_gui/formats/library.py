@@ -22,7 +22,7 @@ _NO_SCOP_FAMILY = re.compile(r"[a-l]\.\d+\.\d+\.0")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d 00:00:00")
 HEADER = "whole header"
 AS_DETECTED = Labelling()
-CONFLICT = "\0"  # stands for the label of an id that a table puts in two families
+CONFLICT = "\x1f"  # stands for the label of an id that a table puts in two families
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +77,7 @@ def _chosen(wanted: str, fields: Collection[str], path: Path) -> str:
     return found
 
 
-def _table_labels(table: LabelTable, spelt: dict[str, str], how: Labelling) -> tuple[dict[str, str], list[Problem]]:
+def table_labels(table: LabelTable, spelt: dict[str, str], how: Labelling) -> tuple[dict[str, str], list[Problem]]:
     name = _chosen(how.field, table.fields, table.path) if how.field else table.default
     if name is None:
         cause = (
@@ -119,7 +119,7 @@ def labels_of(contents: Contents, how: Labelling) -> tuple[np.ndarray, list[Prob
     """One per record, before any level is applied; empty where there is none."""
     if contents.table is None:
         return np.concatenate([_own_labels(entries, how) for entries in contents.entries]), []
-    label_of, problems = _table_labels(contents.table, contents.spelt, how)
+    label_of, problems = table_labels(contents.table, contents.spelt, how)
     columns = []
     for entries in contents.entries:
         column = texts(label_of.get(id_, "") for id_ in entries.proteins.ids)

@@ -10,6 +10,7 @@ import numpy as np
 
 from sclassify_gui.formats import clustal, stockholm
 from sclassify_gui.formats.bare import is_bare, read_bare
+from sclassify_gui.formats.chains import is_structure_file
 from sclassify_gui.formats.entries import ALIGNMENT_SUFFIXES, FILE_NAME, Entries, Field, NoSequences, name_of_file
 from sclassify_gui.formats.fasta import first_header, read_fasta
 from sclassify_gui.formats.folder import read_folder
@@ -95,6 +96,10 @@ def _watched(blocks: Iterator[Block], monitor: Monitor) -> Iterator[Block]:
 
 
 def _read_file(path: Path, monitor: Monitor) -> Entries:
+    if is_structure_file(path):
+        raise InputError.at(
+            path, "This is a structure. Place it with `sclassify consensus`, or under View > Structures."
+        )
     if is_workbook(path):
         entries = _from_table(path, iter([iter(read_workbook(path, monitor))]))
     else:

@@ -1,13 +1,16 @@
-"""Proteins as records, for the project file and the cache."""
+"""Proteins, libraries and structures as records, for the project file and the cache."""
 
 from collections.abc import Sequence
+from typing import Any, TypeVar, get_type_hints
 
 import numpy as np
 
 from sclassify_gui.formats.lessons import Record
 from sclassify_gui.model.problems import Problem
-from sclassify_gui.model.proteins import Proteins, Source
+from sclassify_gui.model.proteins import Library, Proteins, Source
+from sclassify_gui.model.structures import SHORTEST_STRUCTURE, STATES, Structures
 
+Value = TypeVar("Value")
 _TEXTS = ("ids", "descriptions", "notes", "files")
 
 
@@ -40,3 +43,34 @@ def load_proteins(record: Record) -> Proteins:
     require(len({len(column) for column in (ids, descriptions, notes, files, lines, lengths)}) == 1)
     require((lengths >= 0).all() and lengths.sum() == len(residues))
     return Proteins(ids, descriptions, notes, files, lines, lengths, residues, *load_notes(record))
+
+
+def store_library(library: Library) -> Record:
+    return {"proteins": store_proteins(library.proteins), "families": library.families, "family_of": library.family_of}
+
+
+def load_library(record: Record) -> Library:
+    return Library(load_proteins(record["proteins"]), record["families"], record["family_of"])
+
+
+def store_structures(structures: Structures) -> Record:
+    return vars(structures) | {"proteins": store_proteins(structures.proteins)}
+
+
+def load_structures(record: Record) -> Structures:
+    proteins, kinds = load_proteins(record["proteins"]), {"coordinates": np.float32, "states": np.uint8, "solved": bool}
+    found = Structures(proteins, *(np.ascontiguousarray(record[name], kind) for name, kind in kinds.items()))
+    require(found.coordinates.shape == (len(found.states), 3) == (len(proteins.residues), 3))
+    require(len(found.solved) == len(proteins) and (proteins.lengths[found.solved] >= SHORTEST_STRUCTURE).all())
+    require(found.states.max(initial=0) < STATES and np.isfinite(found.coordinates).all())
+    return found
+
+
+def store_tuple(value: Any) -> Record:
+    """Named tuples of arrays, or of more such tuples."""
+    return {name: store_tuple(each) if isinstance(each, tuple) else each for name, each in value._asdict().items()}
+
+
+def load_tuple(kind: type[Value], record: Record) -> Value:
+    parts = get_type_hints(kind).items()
+    return kind(**{name: record[name] if of is np.ndarray else load_tuple(of, record[name]) for name, of in parts})

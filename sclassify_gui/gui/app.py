@@ -12,6 +12,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from sclassify_gui import __version__
+from sclassify_gui.formats.structures import holds_structures
 from sclassify_gui.gui.main_window import MainWindow
 from sclassify_gui.gui.preferences import current_theme, use_theme
 
@@ -70,6 +71,12 @@ def open_window(arguments: Sequence[str] | None = None) -> MainWindow:
         window.session.warm_up()
     if options.project:
         window.documents.open(options.project)
+    if holds_structures([*options.library, *options.queries]):
+        if options.library:
+            window.placer.library(options.library, options.labels)
+        if options.queries:
+            window.placer.queries(options.queries)
+        return window
     for paths in [options.library] if options.labels and options.library else ([path] for path in options.library):
         window.loader.library(paths, options.labels)
     for path in options.queries:

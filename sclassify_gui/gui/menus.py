@@ -1,5 +1,6 @@
 """The menus, the toolbar and the tables' context menus."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -16,8 +17,9 @@ from sclassify_gui.gui.linked_view import LinkedView
 from sclassify_gui.gui.preferences import THEMES, current_theme, use_theme
 from sclassify_gui.gui.recent import RecentMenu
 from sclassify_gui.gui.results import Selection
+from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.table_view import TableView
-from sclassify_gui.gui.widgets import show_dialog
+from sclassify_gui.gui.widgets import STRETCH, holding, row, show_dialog
 from sclassify_gui.resource import resource
 
 if TYPE_CHECKING:
@@ -25,7 +27,8 @@ if TYPE_CHECKING:
 
 ABOUT = f"""<h3>SClassify {__version__}</h3>
 <p>Classifies proteins into known families, and builds new families from the rest.</p>
-<p>The example's sequences and annotations are from UniProtKB/Swiss-Prot (The UniProt Consortium, CC BY 4.0).</p>"""
+<p>The example's sequences and annotations are from UniProtKB/Swiss-Prot (The UniProt Consortium, CC BY 4.0).
+Its structures are from the Protein Data Bank (CC0).</p>"""
 TOOLBAR = {
     "open_library": "Open library",
     "open_queries": "Open queries",
@@ -41,6 +44,12 @@ IN_CONTEXT = {
 }
 
 
+def _either(
+    session: Session, for_sequences: Callable[[], None], for_structures: Callable[[], None]
+) -> Callable[[], None]:
+    return lambda: (for_structures if session.on_structures else for_sequences)()
+
+
 def _file(menu: QMenu, window: "MainWindow", commands: Commands) -> None:
     session, documents, opener = window.session, window.documents, window.opener
     add, exporter = partial(commands.add, menu), Exporter(window, session, window.ask)
@@ -48,25 +57,30 @@ def _file(menu: QMenu, window: "MainWindow", commands: Commands) -> None:
     add("open_project", "&Open project…", documents.choose_and_open, "Ctrl+O")
     menu.addMenu(RecentMenu(window, window.loader, documents))
     add("example", "Open the e&xample", lambda: documents.new(window.loader.example))
-    add("save", "&Save project", documents.save, "Ctrl+S", lambda: session.inputs.items)
+    add("structure_example", "Open the example of st&ructures", lambda: documents.new(window.placer.example))
+    add("save", "&Save project", documents.save, "Ctrl+S", lambda: not session.project.is_empty)
     add(
         "save_as",
         "Save project &as…",
         partial(documents.save, ask_where=True),
         "Ctrl+Shift+S",
-        lambda: session.inputs.items,
+        lambda: not session.project.is_empty,
     )
     menu.addSeparator()
     add("open_queries", "Open &queries…", opener.queries, "Ctrl+U")
     add("enter", "Enter seq&uences…", opener.type_in)
     menu.addSeparator()
-    add("export", "&Export…", exporter.choose, "Ctrl+E", lambda: session.results)
+
+    def has_results() -> object:
+        return session.project.placing.result if session.on_structures else session.results
+
+    add("export", "&Export…", _either(session, exporter.choose, window.placer.export), "Ctrl+E", has_results)
     add(
         "export_table",
         "Export this &table as shown…",
         lambda: exporter.table(window.table_in_view().shown()),
         "",
-        lambda: session.inputs.items,
+        lambda: not session.project.is_empty,
     )
     add(
         "export_sequences",
@@ -75,17 +89,19 @@ def _file(menu: QMenu, window: "MainWindow", commands: Commands) -> None:
         "",
         lambda: len(session.selection.queries),
     )
-    figures = partial(commands.add, menu.addMenu("Export a &figure"), when=lambda: session.results)
+    figures = partial(commands.add, menu.addMenu("Export a &figure"), when=has_results)
     figures(
         "export_curves",
         "&Accuracy and mis-classification…",
-        lambda: exporter.figure(window.curves.shown(tradeoff=False), "curves"),
+        lambda: exporter.figure(window.figure(inspected=False), "curves"),
     )
     figures(
         "export_tradeoff", "The &trade-off…", lambda: exporter.figure(window.curves.shown(tradeoff=True), "tradeoff")
     )
     figures("export_counts", "&Counts…", partial(exporter.figure, window.curves.counts, "counts"))
-    figures("export_inspected", "The &inspector's plot…", lambda: exporter.figure(window.inspector.figure(), "family"))
+    figures(
+        "export_inspected", "The &inspector's plot…", lambda: exporter.figure(window.figure(inspected=True), "family")
+    )
     menu.addSeparator()
     add("quit", "Qu&it", window.close, "Ctrl+Q")
 
@@ -134,7 +150,13 @@ def _library(menu: QMenu, window: "MainWindow", commands: Commands, curator: Cur
 
 def _run(menu: QMenu, window: "MainWindow", commands: Commands) -> None:
     session, add = window.session, partial(commands.add, menu)
-    add("classify", "&Classify", session.classify, "Ctrl+R", lambda: not session.running)
+    add(
+        "classify",
+        "&Classify",
+        _either(session, session.classify, window.placer.run),
+        "Ctrl+R",
+        lambda: not session.running,
+    )
     add("cancel", "Ca&ncel", session.runner.cancel, "Esc", lambda: session.runner.busy)
     evaluator = Evaluator(window, session, window.ask)
     add("evaluate", "&Evaluate the library…", evaluator.start, "Ctrl+Shift+R", lambda: len(session.inputs.library) > 1)
@@ -157,7 +179,14 @@ def _run(menu: QMenu, window: "MainWindow", commands: Commands) -> None:
 
 
 def _view(menu: QMenu, window: "MainWindow", commands: Commands) -> None:
-    commands.add(menu, "find", "&Filter the tables", window.results.filter.setFocus, "Ctrl+F")
+    session, benches = window.session, QActionGroup(menu)
+    for number, (name, text) in enumerate((("show_sequences", "Se&quences"), ("show_structures", "&Structures"))):
+        bench = commands.add(menu, name, text, partial(session.show_structures, bool(number)), f"Ctrl+{number + 1}")
+        benches.addAction(bench).setCheckable(True)
+    benches.actions()[0].setChecked(True)
+    session.workbench_changed.connect(lambda: benches.actions()[session.on_structures].setChecked(True))
+    menu.addSeparator()
+    commands.add(menu, "find", "&Filter the tables", lambda: window.tables.filter.setFocus(), "Ctrl+F")
     enlarge = commands.add(menu, "enlarge", "&Enlarge the inspector", lambda: window.enlarge(enlarge.isChecked()), "F4")
     enlarge.setCheckable(True)
     window.inspector.offer(enlarge)
@@ -199,6 +228,8 @@ def add_menus(window: "MainWindow", commands: Commands) -> None:
         action.setIconText(text)
         action.setToolTip(f"{text} ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})")
         toolbar.addAction(action)
+    toolbar.addWidget(holding(row(STRETCH)))
+    toolbar.addActions([commands["show_sequences"], commands["show_structures"]])
     for view in window.findChildren(TableView):
         view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         names = IN_CONTEXT[view.link.kind] if isinstance(view, LinkedView) else ("export_table",)

@@ -9,37 +9,53 @@ from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QWidget
 
 from sclassify_gui.formats.labelling import Labelling
 from sclassify_gui.formats.library import Contents
+from sclassify_gui.formats.structures import holds_structures
 from sclassify_gui.gui.ask import Asker
 from sclassify_gui.gui.documents import Documents
 from sclassify_gui.gui.import_dialog import AS_QUERIES, ImportDialog
 from sclassify_gui.gui.loader import Loader, as_queries
 from sclassify_gui.gui.session import Session
+from sclassify_gui.gui.structures.work import StructureWork
 from sclassify_gui.gui.widgets import plain_label, show_dialog
 from sclassify_gui.project import SUFFIX
 
 
 class Opener(QObject):
-    def __init__(self, window: QWidget, session: Session, loader: Loader, documents: Documents, ask: Asker) -> None:
+    def __init__(
+        self, window: QWidget, session: Session, loader: Loader, placer: StructureWork, documents: Documents, ask: Asker
+    ) -> None:
         super().__init__(window)
         self._window, self._session, self._ask = window, session, ask
         self._waiting: deque[tuple[Contents, Labelling]] = deque()
         self._dialog: ImportDialog | None = None
-        self._loader, self._documents = loader, documents
+        self._loader, self._placer, self._documents = loader, placer, documents
         loader.needs_review.connect(self.review)
         window.setAcceptDrops(True)
         window.installEventFilter(self)
 
     def library(self) -> None:
-        if paths := self._ask.files("Open library"):
+        if self._session.on_structures:
+            self._placer.choose_library()
+        elif paths := self._ask.files("Open library"):
+            self._library(paths)
+
+    def _library(self, paths: list[Path]) -> None:
+        if holds_structures(paths):
+            self._placer.library(paths)
+        else:
             self._loader.library(paths, review=True)
 
     def library_folder(self) -> None:
         if paths := self._ask.folder("Open a folder with one file per family"):
-            self._loader.library(paths, review=True)
+            self._library(paths)
 
     def queries(self) -> None:
-        for path in self._ask.files("Open queries"):
-            self._loader.queries(path)
+        paths = self._ask.files("Open queries")
+        if paths and (self._session.on_structures or holds_structures(paths)):
+            self._placer.queries(paths)
+        else:
+            for path in paths:
+                self._loader.queries(path)
 
     def hit_table(self, wanted: bool) -> None:
         paths = self._ask.file("Use a BLAST, SSEARCH, DIAMOND or MMseqs2 table") if wanted else []
@@ -95,6 +111,8 @@ class Opener(QObject):
             self._loader.pasted(data.text() if data else "")
         elif paths[0].suffix == SUFFIX:
             self._documents.open(paths[0])
+        elif self._session.on_structures or holds_structures(paths):
+            self._placer.take(paths)
         elif target == "queries":
             for path in paths:
                 self._loader.queries(path)

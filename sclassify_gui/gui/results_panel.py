@@ -17,7 +17,7 @@ WELCOME = (
 )
 
 
-def _filter_box(name: str, *views: TableView) -> QLineEdit:
+def filter_box(name: str, *views: TableView) -> QLineEdit:
     box = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
     named(box, name, "Show the rows that hold all of these words.").setFixedWidth(150)
     for view in views:
@@ -34,7 +34,7 @@ def _narrower(name: str, tip: str, view: LinkedView, on: bool) -> QToolButton:
     return button
 
 
-def _count(view: TableView) -> str:
+def count_of(view: TableView) -> str:
     shown, total = view.rows.rowCount(), len(view.rows.table)
     return "" if not total else f" ({total:,})" if shown == total else f" ({shown:,} of {total:,})"
 
@@ -48,8 +48,8 @@ class MergesPanel(QWidget):
             heading("Merge steps"),
         )
         only = _narrower("merges_only", "Show only the steps of the selected families.", self.view, on=True)
-        self.setLayout(column(row(self._title, STRETCH, only, _filter_box("merges_filter", self.view)), self.view))
-        self.view.rows.modelReset.connect(lambda: self._title.setText("Merge steps" + _count(self.view)))
+        self.setLayout(column(row(self._title, STRETCH, only, filter_box("merges_filter", self.view)), self.view))
+        self.view.rows.modelReset.connect(lambda: self._title.setText("Merge steps" + count_of(self.view)))
         session.results_changed.connect(self._refresh)
 
     @Slot()
@@ -78,7 +78,7 @@ class ResultsPanel(QWidget):
         for page, view in zip((self._first, *self._views[1:]), self._views, strict=True):
             self._tabs.addTab(page, "")
             view.rows.modelReset.connect(self._name_tabs)
-        self.filter = _filter_box("filter", *self._views)
+        self.filter = filter_box("filter", *self._views)
         self.filter.setMaximumWidth(320)
         only = _narrower("selection_only", "Show only the selected queries in Assignments.", assignments, on=False)
         layout = column(self._tabs, row(self.filter, only, STRETCH))
@@ -118,4 +118,4 @@ class ResultsPanel(QWidget):
     @Slot()
     def _name_tabs(self) -> None:
         for number, (title, view) in enumerate(zip(TITLES, self._views, strict=True)):
-            self._tabs.setTabText(number, title + _count(view))
+            self._tabs.setTabText(number, title + count_of(view))

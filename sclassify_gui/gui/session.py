@@ -21,7 +21,7 @@ from sclassify_gui.model.edits import Edits
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.proteins import Library
 from sclassify_gui.model.settings import Limits, Settings
-from sclassify_gui.project import Project
+from sclassify_gui.project import Placing, Project
 from sclassify_gui.resource import resource
 
 COSTLY_SECONDS = 10
@@ -34,6 +34,7 @@ class Session(QObject):
     results_changed = Signal()
     sweep_changed = Signal()
     forecast_changed = Signal()
+    workbench_changed = Signal()
     selection_changed = Signal()
     failed = Signal(str)
     done = Signal(str)
@@ -45,6 +46,7 @@ class Session(QObject):
         self.sweep: Sweep | None = None
         self.forecast: Forecast | None = None  # of the next run
         self.scheduler = str(preferences().value("scheduler", ""))  # never a project's: those come from other people
+        self.on_structures = False  # which workbench is in view
         self.holds_work = False  # something that opening the files again would not quickly bring back
         self.runner = Runner(self)  # reading, searching and exporting, in the order asked
         self._tuner, self._sweeper, self._warmer = Runner(self), Runner(self), Runner(self)
@@ -142,10 +144,21 @@ class Session(QObject):
     def start_afresh(self, project: Project) -> None:
         self.history, self.holds_work = History(), False
         self._set(project)
+        self.show_structures(bool(project.placing.atlas) and not project.inputs.items)
+
+    def show_structures(self, shown: bool) -> None:
+        if shown != self.on_structures:
+            self.on_structures = shown
+            self.workbench_changed.emit()
+
+    def change_placing(self, title: str, placing: Placing) -> None:
+        self.history.record(title, self.project)
+        self._set(replace(self.project, placing=placing))
 
     def change_inputs(self, title: str, inputs: Inputs) -> None:
         self.history.record(title, self.project)
         self._set(replace(self.project, inputs=inputs))
+        self.show_structures(False)
 
     def edit(self, title: str, edits: Edits) -> None:
         self.history.record(title, self.project)
@@ -156,7 +169,7 @@ class Session(QObject):
         """Undo or redo. The limits stay, and so does a later search of the same inputs."""
         now, project = self.project, self.history.travel(self.project, back)
         if project.inputs is now.inputs:
-            self._set(replace(now, edits=project.edits))
+            self._set(replace(now, edits=project.edits, placing=project.placing))
         else:
             self.runner.cancel()
             self._set(

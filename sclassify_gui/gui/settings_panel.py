@@ -3,14 +3,14 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, Qt, Slot
+from PySide6.QtCore import QSignalBlocker, Slot
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QWidget
 
 from sclassify_gui.evaluate.confidence import CAUTIOUS_CONFIDENCE
 from sclassify_gui.evaluate.cutoff import CAUTIOUS_CUTOFF
 from sclassify_gui.gui.limit_box import LimitBox
 from sclassify_gui.gui.session import Session
-from sclassify_gui.gui.widgets import column, heading, holding, named, plain_label, row
+from sclassify_gui.gui.widgets import choice_box, column, heading, holding, named, plain_label, row
 from sclassify_gui.model.choices import METHOD_HELP, METHODS, RULE_HELP, RULES, SEARCH_HELP, SEARCHES
 from sclassify_gui.model.curves import CUTOFFS, TOLERATED_MISCLASSIFICATION
 from sclassify_gui.model.settings import confidence_text, cutoff_text, parse_cutoff, parse_share, percent
@@ -26,14 +26,6 @@ TIPS = {
 }
 
 
-def _choice_box(name: str, helps: dict[str, str]) -> QComboBox:
-    box = named(QComboBox(), name)
-    for number, (choice, help_) in enumerate(helps.items()):
-        box.addItem(choice)
-        box.setItemData(number, help_, Qt.ItemDataRole.ToolTipRole)
-    return box
-
-
 def _beside(box: LimitBox, auto: QCheckBox) -> QWidget:
     both = holding(row(box, auto))
     both.setFocusProxy(box)
@@ -44,8 +36,8 @@ class SettingsPanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._method, self._rule = _choice_box("method", METHOD_HELP), _choice_box("rule", RULE_HELP)
-        self._search = _choice_box("search", SEARCH_HELP)
+        self._method, self._rule = choice_box("method", METHOD_HELP), choice_box("rule", RULE_HELP)
+        self._search = choice_box("search", SEARCH_HELP)
         self._cutoff = LimitBox("cutoff", TIPS["cutoff"], parse_cutoff, cutoff_text, CUTOFFS)
         confidence, rate = (partial(parse_share, what=what) for what in ("a confidence", "a rate"))
         self._confidence = LimitBox("confidence", TIPS["confidence"], confidence, confidence_text, CONFIDENCE_STEPS)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton, QStatusBar
 
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.widgets import faint, named, plain_label, row
-from sclassify_gui.report import sentences
+from sclassify_gui.report import placements, sentences
 from sclassify_gui.report.series import VERMILION
 
 STEPS = 1000
@@ -28,7 +28,8 @@ class StatusBar(QStatusBar):
         session.runner.progressed.connect(self._progressed)
         session.runner.idle.connect(self._idle)
         session.done.connect(self._doing.setText)
-        session.results_changed.connect(self._refresh)
+        for signal in (session.results_changed, session.project_changed, session.workbench_changed):
+            signal.connect(self._refresh)
 
     @Slot(str, float)
     def _progressed(self, sentence: str, fraction: float) -> None:
@@ -46,8 +47,11 @@ class StatusBar(QStatusBar):
 
     @Slot()
     def _refresh(self) -> None:
-        results = self._session.results
-        self._outcome.setText(sentences.outcome(results.analysis) if results else "")
+        results, placed = self._session.results, self._session.project.placing.placed
+        if self._session.on_structures:
+            self._outcome.setText(placements.outcome(placed) if placed else "")
+        else:
+            self._outcome.setText(sentences.outcome(results.analysis) if results else "")
 
 
 class ErrorBanner(QFrame):

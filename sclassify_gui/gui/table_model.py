@@ -23,7 +23,7 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
-def _natural(text: str) -> str:
+def natural_key(text: str) -> str:
     """So that new_9 comes before new_10."""
     stem = text.rstrip("0123456789")
     return stem.casefold() + text[len(stem) :].rjust(12, "\0")
@@ -34,7 +34,7 @@ def _sort_keys(column: Column) -> np.ndarray:
     if not column.is_text:
         return column.values.astype(np.float64)
     values = column.values.tolist()
-    ranks = {text: rank if text else np.nan for rank, text in enumerate(sorted(set(values), key=_natural))}
+    ranks = {text: rank if text else np.nan for rank, text in enumerate(sorted(set(values), key=natural_key))}
     return np.fromiter(map(ranks.__getitem__, values), np.float64, len(values))
 
 

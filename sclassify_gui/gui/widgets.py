@@ -6,7 +6,18 @@ from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QBoxLayout, QDialog, QDialogButtonBox, QHBoxLayout, QLabel, QLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QSplitter,
+    QVBoxLayout,
+    QWidget,
+)
 
 STRETCH = None
 Widget = TypeVar("Widget", bound=QWidget)
@@ -70,6 +81,22 @@ def holding(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
     return widget
+
+
+def choice_box(name: str, helps: dict[str, str]) -> QComboBox:
+    box = named(QComboBox(), name)
+    for number, (choice, help_) in enumerate(helps.items()):
+        box.addItem(choice)
+        box.setItemData(number, help_, Qt.ItemDataRole.ToolTipRole)
+    return box
+
+
+def split(name: str, orientation: Qt.Orientation, sizes: dict[QWidget, int]) -> QSplitter:
+    splitter = named(QSplitter(orientation, childrenCollapsible=False, handleWidth=8), f"split_{name}")
+    for widget in sizes:
+        splitter.addWidget(widget)
+    splitter.setSizes(list(sizes.values()))
+    return splitter
 
 
 def show_dialog(

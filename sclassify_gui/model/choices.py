@@ -8,6 +8,8 @@ Rule = Literal["calibrated", "average"]
 RULES: tuple[Rule, ...] = get_args(Rule)
 SearchChoice = Literal["auto", "exact", "fast"]
 SEARCHES: tuple[SearchChoice, ...] = get_args(SearchChoice)
+Decider = Literal["blend", "tree"]
+DECIDERS: tuple[Decider, ...] = get_args(Decider)
 
 METHOD_HELP = {
     "set": "Merges the best-linked groups again and again, so queries help each other and new families form.",
@@ -24,6 +26,11 @@ SEARCH_HELP = {
     "auto": "Exact for a small library or batch, and fast for a large one.",
     "exact": "Aligns every pair.",
     "fast": "Aligns the pairs that pass a prefilter, and their families. The e-values are the same.",
+}
+
+DECIDER_HELP = {
+    "blend": "Weighs all that the components measure, as learnt from the library.",
+    "tree": "The published consensus: a decision tree over the components' confidences, and a weighted vote.",
 }
 
 Export = Literal["tables", "workbook", "report", "fasta", "alignments", "profiles", "trees", "network", "library"]

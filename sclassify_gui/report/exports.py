@@ -148,7 +148,7 @@ class _Exporter:
         }
 
 
-def _remove_stale(folder: Path, written: Collection[str]) -> None:
+def remove_stale(folder: Path, written: Collection[str]) -> None:
     """An earlier export's families would pass for today's. Only files with our own headers are touched."""
     for path in (folder / "families").glob("*.fasta"):
         if f"families/{path.name}" not in written:
@@ -167,5 +167,5 @@ def export(
         writers |= make()
     files.write_into(folder, writers, analysis.job.sources)
     if "fasta" in wanted and families is None:
-        _remove_stale(folder, writers)
+        remove_stale(folder, writers)
     return exporter.left_out

@@ -37,7 +37,7 @@ def _run_record(settings: Settings, search: str, library: Proteins, curves: Iter
     }
 
 
-def _as_files(found: Iterable[Table], record: dict[str, Any]) -> dict[str, Writer]:
+def as_files(found: Iterable[Table], record: dict[str, Any]) -> dict[str, Writer]:
     writers = {f"{table.name}.tsv": text_writer(partial(write_table, table)) for table in found}
     text = json.dumps(record, indent=2, ensure_ascii=False, default=str)
     return writers | {"run.json": text_writer(lambda file: file.write(text + "\n"))}
@@ -73,7 +73,7 @@ def analysis_files(analysis: Analysis) -> dict[str, Writer]:
     record["edits"] = [
         {"kind": e.kind, "family": e.family, "was": e.was, "proteins": len(e.keys)} for e in analysis.edits
     ]
-    return _as_files(analysis_tables(analysis), record)
+    return as_files(analysis_tables(analysis), record)
 
 
 def write_analysis(analysis: Analysis, folder: Path) -> None:
@@ -97,7 +97,7 @@ def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
     ]
     tradeoffs = tables.tradeoffs([(method, each) for (method, _), each in evaluation.tradeoffs.items()])
     found = [tables.curves(curves), tradeoffs, *breakdown_tables(evaluation), problem_table(evaluation.problems)]
-    writers = _as_files(found, record)
+    writers = as_files(found, record)
     write_into(folder, writers, (*evaluation.library.proteins.sources, *evaluation.sources))
 
 

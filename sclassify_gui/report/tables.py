@@ -115,8 +115,12 @@ def regions(analysis: Analysis, only: int | None = None) -> Table:
 def merges(analysis: Analysis, only: np.ndarray | slice = slice(None)) -> Table:
     result, steps = analysis.result, Steps(*(column[only] for column in analysis.result.steps))
     groups = np.concatenate([analysis.job.queries.names, result.families[: result.known_families]])
+    return merge_table(steps, groups, result.labels, np.arange(1, len(result.steps.joined) + 1)[only])
+
+
+def merge_table(steps: Steps, groups: np.ndarray, labels: np.ndarray, numbers: np.ndarray) -> Table:
     columns = (
-        Column("step", np.arange(1, len(result.steps.joined) + 1)[only], "The order of the merges."),
+        Column("step", numbers, "The order of the merges."),
         Column("joined", groups[steps.joined], "A query, with the group that it leads."),
         Column("into", groups[steps.into], "A known family, or the query that leads another group."),
         score_column(steps.scores),
@@ -124,7 +128,7 @@ def merges(analysis: Analysis, only: np.ndarray | slice = slice(None)) -> Table:
         Column("size", steps.sizes, "Proteins in the group after the step, library members included."),
         confidence_column(steps.confidences),
         Column("joined_size", steps.joined_sizes, "Queries that moved in this step."),
-        Column("family", result.labels[steps.joined], "The family that they end in."),
+        Column("family", labels[steps.joined], "The family that they end in."),
     )
     return Table("merges", columns)
 

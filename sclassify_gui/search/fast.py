@@ -59,9 +59,10 @@ def in_library(run: Run, bench: Bench, rows: np.ndarray, targets: Targets, scree
         return pairs.rows.astype(np.int64) * families + family_of[pairs.targets]
 
     sides = product(*(_sides(bench, side, seeds, MOST_SCREENED) for side in (rows, screened)))
-    marked = Pairs.join(run("seeds", _screenings(bench, sides, family_of, seeds, space)))
-    sure = np.unique(links(marked)[marked.strengths == SURE])
-    candidates = _lists(gather([marked.where(~np.isin(links(marked), sure))], 0, len(bench.lengths)))
+    marked = run("seeds", _screenings(bench, sides, family_of, seeds, space))
+    sure = np.unique(links(Pairs.join([part.where(part.strengths == SURE) for part in marked])))
+    marked = [part.where(~np.isin(links(part), sure)) for part in marked]
+    candidates = _lists(gather(marked, 0, len(bench.lengths)))
     loosest = max(targets.loosest, LOOSEST_CUTOFF)
     found = Pairs.join(run("candidates", [Aligning(tile, space, loosest) for tile in tiles.listed(bench, candidates)]))
     sizes = targets.sizes[family_of[found.targets]]

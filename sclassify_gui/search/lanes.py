@@ -142,7 +142,7 @@ def store_bytes(_: Any, array: Any, offset: Any, vector: Any) -> Any:
 
 
 def _call(builder: Any, operation: str, vector: Vector, args: Any) -> Any:
-    kind = ir.FunctionType(vector.llvm, [vector.llvm, vector.llvm])
+    kind = ir.FunctionType(vector.llvm, [vector.llvm] * len(args))
     name = f"llvm.{operation}.v{vector.count}{vector.llvm.element.intrinsic_name}"
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
 
@@ -239,3 +239,13 @@ maximum = _lanewise("smax")
 float_add = _lanewise("fadd")
 float_multiply = _lanewise("fmul")
 float_minimum = _lanewise("minnum")
+
+
+@intrinsic
+def float_distance(_: Any, left: Any, right: Any) -> Any:
+    """|left - right|"""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _call(builder, "fabs", left, [builder.fsub(*args)])
+
+    return left(left, left), emit

@@ -207,17 +207,23 @@ def _spread_out(scores: np.ndarray, row: int, members: np.ndarray, exemplars: np
 
 
 @kernel
-def _build(aligner: Aligner, width: Width, members: np.ndarray) -> tuple[np.ndarray, tuple[Any, ...]]:
-    """The scores, and the traits from `beyond` on."""
-    compared = members[:MOST_COMPARED]
-    typical = _most_typical(aligner, compared)
-    letters = aligner.letters[aligner.starts[members[typical]] : aligner.starts[members[typical] + 1]]
-    scores = rows_of_matrix(letters)
-    beyond, diversity = len(letters) - len(scores), 1.0
+def profile_around(aligner: Aligner, width: Width, master: int, members: np.ndarray) -> tuple[np.ndarray, float]:
+    """The scores and the diversity of the members, aligned to the master and then to their own profile."""
+    scores, diversity = rows_of_matrix(aligner.letters[aligner.starts[master] : aligner.starts[master + 1]]), 1.0
     for _ in range(PASSES if len(members) > 1 else 0):
         better, diversity = _scored(_frequencies(_aligned(aligner, width, members, scores)))
         if 2 * len(better) > len(scores):
             scores = better
+    return scores, diversity
+
+
+@kernel
+def _build(aligner: Aligner, width: Width, members: np.ndarray) -> tuple[np.ndarray, tuple[Any, ...]]:
+    """The scores, and the traits from `beyond` on."""
+    compared = members[:MOST_COMPARED]
+    typical = _most_typical(aligner, compared)
+    scores, diversity = profile_around(aligner, width, members[typical], members)
+    beyond = max(aligner.starts[members[typical] + 1] - aligner.starts[members[typical]] - LONGEST_PROFILE, 0)
     pairs = np.ones((1, 1), np.int32)
     if len(members) > 1:
         pairs = local_scores(aligner, width, compared, compared, np.bool_(False))

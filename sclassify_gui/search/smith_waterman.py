@@ -46,9 +46,16 @@ class Aligner(NamedTuple):
     profile_starts: np.ndarray = np.zeros(0, np.int64)
 
 
+class Second(NamedTuple):
+    """Another letter for each residue, whose scores are added to the first's."""
+
+    aligner: Aligner  # with those letters and their table
+    stream: np.ndarray
+
+
 def score_table(matrix: np.ndarray) -> np.ndarray:
     table = np.full((len(matrix), TABLE_SIZE), PAST_THE_END, np.int8)
-    table[:, : len(matrix)] = matrix
+    table[:, : matrix.shape[1]] = matrix
     return table.ravel()
 
 
@@ -68,6 +75,18 @@ def _cell(
 
 
 @helper
+def _scores_at(profile: np.ndarray, width: Width, row: int) -> tuple[Vector, Vector, Vector, Vector, Vector]:
+    lanes = lane_count(profile, width)
+    return (
+        load(profile, width, row),
+        load(profile, width, row + lanes),
+        load(profile, width, row + 2 * lanes),
+        load(profile, width, row + 3 * lanes),
+        load(profile, width, row + 4 * lanes),
+    )
+
+
+@helper
 def aligned_empty(size: int, dtype: type) -> np.ndarray:
     """A vector that straddles two cache lines costs two loads."""
     array: np.ndarray = np.empty(size + CACHE_LINE, dtype)
@@ -76,24 +95,21 @@ def aligned_empty(size: int, dtype: type) -> np.ndarray:
 
 
 @helper
-def _transpose(aligner: Aligner, chosen: np.ndarray, column: int, columns: int, lanes: int, keys: np.ndarray) -> None:
-    for at in range(columns * lanes):
-        keys[at] = PADDING
-    for lane, sequence in enumerate(chosen):
-        letters = aligner.letters[aligner.starts[sequence] : aligner.starts[sequence + 1]][column : column + columns]
-        for c in range(len(letters)):
-            keys[np.uintp(c * lanes + lane)] = letters[c]
-
-
-@helper
 def _proteins_to_lanes(
-    table: np.ndarray, like: Vector, keys: np.ndarray, at: int, lanes: int, profile: np.ndarray
+    aligner: Aligner, like: Vector, chosen: np.ndarray, column: int, longest: int, keys: np.ndarray, profile: np.ndarray
 ) -> None:
+    lanes, table = len(keys) // TRANSPOSED, aligner.table
+    if column % TRANSPOSED == 0:
+        for at in range(min(TRANSPOSED, longest - column + COLUMNS) * lanes):
+            keys[at] = PADDING
+        for lane, sequence in enumerate(chosen):
+            letters = aligner.letters[aligner.starts[sequence] + column : aligner.starts[sequence + 1]]
+            for c in range(min(len(letters), TRANSPOSED)):
+                keys[np.uintp(c * lanes + lane)] = letters[c]
     for letter in range(len(table) // TABLE_SIZE):
         for c in range(COLUMNS):
-            store(
-                profile, (letter * COLUMNS + c) * lanes, look_up(like, table, letter * TABLE_SIZE, keys, at + c * lanes)
-            )
+            found = look_up(like, table, letter * TABLE_SIZE, keys, (column % TRANSPOSED + c) * lanes)
+            store(profile, (letter * COLUMNS + c) * lanes, found)
 
 
 @helper
@@ -117,15 +133,18 @@ def _sweep(
     bounds: np.ndarray,
     in_lanes: np.ndarray,
     scores: np.ndarray,
+    second: Second | None,
 ) -> None:
     """scores[s, t] for stream[bounds[s]:bounds[s + 1]] against sequence in_lanes[t], saturating."""
     starts = aligner.profile_starts if len(aligner.profiles) else aligner.starts
     alphabet, streamed = len(aligner.table) // TABLE_SIZE, len(bounds) - 1
     profile = aligned_empty(alphabet * COLUMNS * len(width), dtype)
     lanes = lane_count(profile, width)
+    added = profile if second is None else aligned_empty(len(profile), dtype)
     edge = aligned_empty(2 * lanes * (bounds[-1] - bounds[0]), dtype)
     bests = aligned_empty(lanes * streamed, dtype)
     keys = aligned_empty(TRANSPOSED * lanes, np.uint8)
+    second_keys = keys if second is None else aligned_empty(len(keys), np.uint8)
     zero = splat(profile, width, lowest(profile))
     first = splat(profile, width, aligner.gap_open + aligner.gap_extend)
     more = splat(profile, width, aligner.gap_extend)
@@ -148,11 +167,9 @@ def _sweep(
             if len(aligner.profiles):
                 _profiles_to_lanes(aligner, lanes, in_lanes[block:end], column, profile)
             else:
-                if column % TRANSPOSED == 0:
-                    _transpose(
-                        aligner, in_lanes[block:end], column, min(TRANSPOSED, longest - column + COLUMNS), lanes, keys
-                    )
-                _proteins_to_lanes(aligner.table, zero, keys, column % TRANSPOSED * lanes, lanes, profile)
+                _proteins_to_lanes(aligner, zero, in_lanes[block:end], column, longest, keys, profile)
+            if second is not None:
+                _proteins_to_lanes(second.aligner, zero, in_lanes[block:end], column, longest, second_keys, added)
 
             at = 0
             for s in range(streamed):
@@ -160,12 +177,19 @@ def _sweep(
                 d0 = d1 = d2 = d3 = d4 = f0 = f1 = f2 = f3 = f4 = zero
                 for i in range(bounds[s], bounds[s + 1]):
                     row = np.intp(stream[np.uintp(i)]) * COLUMNS * lanes
+                    s0, s1, s2, s3, s4 = _scores_at(profile, width, row)
+                    if second is not None:
+                        t0, t1, t2, t3, t4 = _scores_at(
+                            added, width, np.intp(second.stream[np.uintp(i)]) * COLUMNS * lanes
+                        )
+                        s0, s1, s2 = saturating_add(s0, t0), saturating_add(s1, t1), saturating_add(s2, t2)
+                        s3, s4 = saturating_add(s3, t3), saturating_add(s4, t4)
                     left, e = load(edge, width, at), load(edge, width, at + lanes)
-                    h0, e, f0, best = _cell(d0, load(profile, width, row), e, f0, best, first, more)
-                    h1, e, f1, best = _cell(d1, load(profile, width, row + lanes), e, f1, best, first, more)
-                    h2, e, f2, best = _cell(d2, load(profile, width, row + 2 * lanes), e, f2, best, first, more)
-                    h3, e, f3, best = _cell(d3, load(profile, width, row + 3 * lanes), e, f3, best, first, more)
-                    h4, e, f4, best = _cell(d4, load(profile, width, row + 4 * lanes), e, f4, best, first, more)
+                    h0, e, f0, best = _cell(d0, s0, e, f0, best, first, more)
+                    h1, e, f1, best = _cell(d1, s1, e, f1, best, first, more)
+                    h2, e, f2, best = _cell(d2, s2, e, f2, best, first, more)
+                    h3, e, f3, best = _cell(d3, s3, e, f3, best, first, more)
+                    h4, e, f4, best = _cell(d4, s4, e, f4, best, first, more)
                     store(edge, at, h4)
                     store(edge, at + lanes, e)
                     d0, d1, d2, d3, d4 = left, h0, h1, h2, h3
@@ -187,6 +211,7 @@ def _widen(
     bounds: np.ndarray,
     in_lanes: np.ndarray,
     scores: np.ndarray,
+    second: Second | None,
 ) -> None:
     """Redo in lanes of `dtype` the scores that reached `saturated`."""
     where, chosen = np.empty(len(in_lanes), np.int64), np.empty(len(in_lanes), np.int64)
@@ -198,9 +223,37 @@ def _widen(
                 where[count], chosen[count] = t, in_lanes[t]
                 count += 1
         if count:
-            _sweep(aligner, width, dtype, stream, bounds[s : s + 2], chosen[:count], redone)
+            _sweep(aligner, width, dtype, stream, bounds[s : s + 2], chosen[:count], redone, second)
             for k in range(count):
                 scores[s, where[k]] = redone[0, k]
+
+
+@helper
+def _scores(
+    aligner: Aligner, width: Width, stream: np.ndarray, bounds: np.ndarray, in_lanes: np.ndarray, second: Second | None
+) -> np.ndarray:
+    scores = np.empty((len(bounds) - 1, len(in_lanes)), np.int32)
+    if 2 * len(in_lanes) <= len(width):  # narrower lanes would be no quicker
+        _sweep(aligner, width, np.int16, stream, bounds, in_lanes, scores, second)
+    else:
+        _sweep(aligner, width, np.int8, stream, bounds, in_lanes, scores, second)
+        _widen(aligner, width, np.int16, 2**8 - 1, stream, bounds, in_lanes, scores, second)
+    _widen(aligner, width, np.int32, 2**16 - 1, stream, bounds, in_lanes, scores, second)
+    return scores
+
+
+@helper
+def _stream_of(aligner: Aligner, streamed: np.ndarray, reverse: bool | np.bool_) -> tuple[np.ndarray, np.ndarray]:
+    bounds = np.empty(len(streamed) + 1, np.int64)
+    bounds[0] = 0
+    for s in range(len(streamed)):
+        bounds[s + 1] = bounds[s] + aligner.starts[streamed[s] + 1] - aligner.starts[streamed[s]]
+    stream = np.empty(bounds[-1], np.uint16)
+    for s in range(len(streamed)):
+        start, length = aligner.starts[streamed[s]], bounds[s + 1] - bounds[s]
+        for i in range(length):
+            stream[bounds[s] + i] = aligner.letters[start + (length - 1 - i if reverse else i)]
+    return stream, bounds
 
 
 @kernel
@@ -211,21 +264,29 @@ def local_scores(
 
     Fastest when `in_lanes` is sorted by length and the streamed sequences total a few thousand letters.
     """
-    bounds = np.empty(len(streamed) + 1, np.int64)
-    bounds[0] = 0
-    for s in range(len(streamed)):
-        bounds[s + 1] = bounds[s] + aligner.starts[streamed[s] + 1] - aligner.starts[streamed[s]]
-    stream = np.empty(bounds[-1], np.uint8)
-    for s in range(len(streamed)):
-        start, length = aligner.starts[streamed[s]], bounds[s + 1] - bounds[s]
-        for i in range(length):
-            stream[bounds[s] + i] = aligner.letters[start + (length - 1 - i if reverse else i)]
+    stream, bounds = _stream_of(aligner, streamed, reverse)
+    return _scores(aligner, width, stream, bounds, in_lanes, None)
 
-    scores = np.empty((len(streamed), len(in_lanes)), np.int32)
-    if 2 * len(in_lanes) <= len(width):  # narrower lanes would be no quicker
-        _sweep(aligner, width, np.int16, stream, bounds, in_lanes, scores)
-    else:
-        _sweep(aligner, width, np.int8, stream, bounds, in_lanes, scores)
-        _widen(aligner, width, np.int16, 2**8 - 1, stream, bounds, in_lanes, scores)
-    _widen(aligner, width, np.int32, 2**16 - 1, stream, bounds, in_lanes, scores)
-    return scores
+
+@kernel
+def summed_scores(
+    aligner: Aligner, other: Aligner, width: Width, streamed: np.ndarray, in_lanes: np.ndarray
+) -> np.ndarray:
+    """`local_scores` in two alphabets of one size at once. The gap costs are the first aligner's."""
+    stream, bounds = _stream_of(aligner, streamed, np.bool_(False))
+    return _scores(
+        aligner, width, stream, bounds, in_lanes, Second(other, _stream_of(other, streamed, np.bool_(False))[0])
+    )
+
+
+@kernel
+def _stream_scores(
+    aligner: Aligner, width: Width, stream: np.ndarray, bounds: np.ndarray, in_lanes: np.ndarray
+) -> np.ndarray:
+    return _scores(aligner, width, stream, bounds, in_lanes, None)
+
+
+def profile_scores(aligner: Aligner, width: Width, profile: np.ndarray, in_lanes: np.ndarray) -> np.ndarray:
+    """Of int8 (positions, alphabet) scores against each sequence: every position streams as a letter of its own."""
+    stream, bounds = np.arange(len(profile), dtype=np.uint16), np.array([0, len(profile)])
+    return _stream_scores(aligner._replace(table=score_table(profile)), width, stream, bounds, in_lanes)[0]

@@ -1,0 +1,1 @@
+"""Placing structures in a hierarchy: components, bins, decision trees, votes and the learnt blend."""

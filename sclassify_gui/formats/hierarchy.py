@@ -1,0 +1,124 @@
+"""Give a library's structures their family, superfamily and fold."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from sclassify_gui.formats.chains import stem_of
+from sclassify_gui.formats.ids import spellings
+from sclassify_gui.formats.label_table import read_label_table
+from sclassify_gui.formats.labelling import Labelling, find_field, picked
+from sclassify_gui.formats.library import CONFLICT, table_labels
+from sclassify_gui.formats.structures import Found, as_batch
+from sclassify_gui.formats.text import source_of
+from sclassify_gui.model.monitor import Monitor
+from sclassify_gui.model.problems import InputError, Problem, counted
+from sclassify_gui.model.proteins import Proteins, texts
+from sclassify_gui.model.structures import LEVELS, Atlas
+
+SEPARATORS = (".", ",", "/", ";", ">", "|", ":")
+CATH_FAMILY = "CATH S35 cluster"
+_SCOP, _CATH = re.compile(r"[a-l](\.\d+){1,3}"), re.compile(r"[1-6](\.\d+){3,}")
+
+
+class NoLabels(InputError):
+    """A label table would help."""
+
+
+def _by_depth(labels: np.ndarray, depths: Sequence[int] | None) -> np.ndarray:
+    """A label that stops short has no family. So has SCOPe's .0, and CATH's superfamily without its cluster."""
+    distinct = set(labels) - {"", CONFLICT}
+    separator = max(SEPARATORS, key=lambda each: sum(each in label for label in distinct))
+    usual = max(Counter(label.count(separator) + 1 for label in distinct).items(), key=lambda it: it[::-1])[0]
+    is_scop = 2 * sum(map(bool, map(_SCOP.fullmatch, distinct))) > len(distinct)
+    if depths is None and usual == 1:
+        advice = "Use labels such as a.1.1.2 or fold/superfamily/family, or columns with those three names."
+        raise InputError(f'The labels, such as "{min(distinct)}", have no hierarchy. {advice}')
+    family, *above = depths or (
+        (4, 3, 2)
+        if is_scop
+        else (5, 4, 3)
+        if all(map(_CATH.fullmatch, distinct))
+        else (usual, usual - 1, max(usual - 2, 1))
+    )
+
+    def names(label: str) -> list[str]:
+        parts = label.split(separator)
+        has_family = len(parts) >= family and not (is_scop and parts[family - 1] == "0")
+        return [separator.join(parts[:depth]).strip() for depth in (family * has_family, *above)]
+
+    return np.array(list(map({label: names(label) for label in set(labels)}.get, labels)), object)
+
+
+def _by_column(columns: Sequence[np.ndarray]) -> np.ndarray:
+    """Where a name recurs under two parents, that level's names are led by their parents'."""
+    names = np.stack(columns, axis=1)
+    for level in reversed(range(len(LEVELS) - 1)):
+        named = names[:, level] != ""
+        if len({*map(tuple, names[named, level : level + 2])}) > len(set(names[named, level])):
+            names[named, level] = names[named, level + 1] + "." + names[named, level]
+    return np.where((np.stack(columns) == CONFLICT).any(axis=0)[:, None], CONFLICT, names)
+
+
+def _from_table(
+    proteins: Proteins, path: Path, levels: Sequence[str] | None, monitor: Monitor
+) -> tuple[list[np.ndarray], list[Problem]]:
+    """One column, or one for each level. A row may name a whole file, or one chain as 1abc_A, 1abcA or 1abc:A."""
+    stems, spelt = [stem_of(Path(file)) for file in proteins.files], dict[str, str]()
+    for id_, stem, file, line in zip(proteins.ids, stems, proteins.files, proteins.lines, strict=True):
+        if not line:
+            spelt |= {stem: stem, Path(file).name: stem}
+            spelt |= {stem + mark + id_[len(stem) + 1 :]: id_ for mark in ("", ":", ".") if id_ != stem}
+    spelt |= spellings(proteins.ids)
+    table = read_label_table(path, spelt, monitor)
+    if levels is None and all(find_field(level, table.fields) for level in LEVELS):
+        levels = LEVELS
+    columns, problems = [], list[Problem]()
+    for field in levels or [CATH_FAMILY if CATH_FAMILY in table.fields else table.default or next(iter(table.fields))]:
+        label_of, found = table_labels(table, spelt, Labelling(field))
+        columns.append(
+            texts(label_of.get(id_) or label_of.get(stem, "") for id_, stem in zip(proteins.ids, stems, strict=True))
+        )
+        problems += found
+    return columns, list(dict.fromkeys(problems))
+
+
+def _parsed_levels(levels: str | None) -> tuple[list[int] | None, list[str] | None]:
+    """Depths, or else columns."""
+    if not levels:
+        return None, None
+    given = [part.strip() for part in levels.split(",")]
+    depths = [int(part) for part in given if part.isdecimal()]
+    if len(given) != len(LEVELS) or (len(depths) == len(given) and not depths[0] >= depths[1] >= depths[2] > 0):
+        raise InputError(
+            f'"{levels}" does not give the family, superfamily and fold. Give depths, as 4,3,2, or columns.'
+        )
+    return (depths, None) if len(depths) == len(given) else (None, given)
+
+
+def atlas_of(found: Found, table: Path | None, levels: str | None, monitor: Monitor) -> Atlas:
+    """Records with no sequence or no place in the hierarchy are left out, and listed among the problems."""
+    structures, proteins, (depths, fields) = found.structures, found.structures.proteins, _parsed_levels(levels)
+    columns, problems = _from_table(proteins, table, fields, monitor) if table else ([picked(found.labels, None)], [])
+    if not set(columns[-1]) - {"", CONFLICT} or (fields and not table):
+        raise NoLabels.at(proteins.files[0], "The library's files give no hierarchy. Give a label table (--labels).")
+    names = _by_depth(columns[0], depths) if len(columns) == 1 else _by_column(columns)
+
+    usable = proteins.lengths > 0
+    twins = usable & ~structures.solved & np.isin(proteins.ids.astype(str), proteins.ids[structures.solved].astype(str))
+    if twins.any():
+        cause = f"Left out: {counted(int(twins.sum()), 'sequence')} with the id of a structure, which is used."
+        problems.append(proteins.problem(np.argmax(twins), cause))
+    placed = (names[:, 1:] != "").all(axis=1) & (names != CONFLICT).all(axis=1)
+    cause = "Skipped: it has no label, or more than one, for its superfamily and fold."
+    problems += [proteins.problem(index, cause) for index in np.flatnonzero(usable & ~twins & ~placed)]
+    if not len(kept := np.flatnonzero(usable & ~twins & placed)):
+        raise NoLabels.at(table or proteins.files[0], "No usable member has a superfamily and a fold.")
+    kept = kept[np.argsort(proteins.ids[kept], kind="stable")]  # ties then break alike in any order of files
+    sources = (*proteins.sources, *([source_of(table)] if table else []))
+    return Atlas(
+        as_batch([structures.take(kept).but(problems=(*proteins.problems, *problems), sources=sources)]), names[kept]
+    )

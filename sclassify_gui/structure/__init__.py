@@ -1,0 +1,1 @@
+"""Backbone features, and the comparison of two structures."""

@@ -1,0 +1,158 @@
+import bz2
+import gzip
+
+import gemmi
+import numpy as np
+import pytest
+from support import STRUCTURES, trace_lines, write_fasta
+
+from sclassify_gui import api
+
+LINES = trace_lines("d1crj__")
+
+
+def write(path, lines):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("\n".join(lines) + "\n")
+    return path
+
+
+def in_chain(name, lines=LINES):
+    return [line[:21] + name + line[22:] for line in lines]
+
+
+def shifted(line):
+    return f"{line[:30]}{float(line[30:38]) + 9:8.3f}{line[38:]}"
+
+
+def as_mmcif(lines):
+    structure = gemmi.read_pdb_string("\n".join([*lines, "END"]))
+    structure.setup_entities()
+    return structure.make_mmcif_document().as_string()
+
+
+LIGANDS = [
+    "HETATM 9001 CA    CA   301      10.000  10.000  10.000",
+    "HETATM 9002  O   HOH   302      12.000  10.000  10.000",
+    "HETATM 9003  CA  GLY   303      14.000  10.000  10.000",
+]
+DNA = [f"ATOM   90{n:02}  P    DA Z{n:4}      {n:6.3f}  10.000  10.000" for n in range(1, 9)]
+VARIANTS = {
+    "models": ["MODEL        1", *LINES, "ENDMDL", "MODEL        2", *map(shifted, LINES[5:]), "ENDMDL"],
+    "alternates": [
+        each for line in LINES for each in (f"{line[:16]}A{line[17:]}", shifted(f"{line[:16]}B{line[17:]}"))
+    ],
+    "two residues in one place": [
+        f"{LINES[0][:16]}A{LINES[0][17:]}",
+        f"{LINES[0][:16]}BTRP{LINES[0][20:]}",
+        *LINES[1:],
+    ],
+    "MSE": [f"HETATM{line[6:]}".replace("MET", "MSE") if "MET" in line else line for line in LINES],
+    "insertion codes": [f"{line[:22]}{n // 3:4}{' AB'[n % 3]}{line[27:]}" for n, line in enumerate(LINES)],
+    "ligands and DNA": [*LINES, "TER", *in_chain(LINES[0][21], LIGANDS), *DNA],
+    "ligands with no TER": [*LINES, *in_chain(LINES[0][21], LIGANDS)],
+    "old line numbers": [f"{line}  1.00 20.00      1CRJ{n:4}" for n, line in enumerate(LINES)],
+    "a simulation's names": [line.replace("HIS", "HSD") for line in LINES],
+    "no C-alpha in a residue": [*LINES, f"{LINES[-1][:12]} N   GLY{LINES[-1][20:22]} 999{LINES[-1][26:]}"],
+}
+
+
+@pytest.fixture(scope="module")
+def clean():
+    return api.read_structures(STRUCTURES / "library/d1crj__.pdb.gz")
+
+
+def assert_same(found, clean):
+    assert len(found) == 1 and found.proteins.sequence(0) == clean.proteins.sequence(0) and found.solved[0]
+    assert found.coordinates == pytest.approx(clean.coordinates) and list(found.states) == list(clean.states)
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_awkward_files_give_the_clean_chain(tmp_path, clean, variant):
+    assert_same(api.read_structures(write(tmp_path / "x.pdb", VARIANTS[variant])), clean)
+    if variant != "old line numbers":
+        assert_same(api.read_structures(write(tmp_path / "x.cif", [as_mmcif(VARIANTS[variant])])), clean)
+
+
+def test_any_name_compression_and_line_end(tmp_path, clean):
+    text, cif = "\r\n".join(LINES), as_mmcif(LINES).encode()
+    files = {
+        "pdb1crj.ent.gz": gzip.compress(text.encode()),
+        "é 1.CIF.bz2": bz2.compress(cif),
+        "bare": text.encode("utf-16"),
+        "wrong.pdb": cif,
+    }
+    for (name, content), id_ in zip(files.items(), ("1crj", "é 1", "bare", "wrong"), strict=True):
+        (tmp_path / name).write_bytes(content)
+        assert_same(found := api.read_structures(tmp_path / name), clean)
+        assert list(found.proteins.ids) == [id_]
+    assert clean.proteins.sequence(0).startswith("TEFKAGSAKKG")
+
+
+def test_every_record_of_a_folder_has_a_row_or_a_problem(tmp_path):
+    write(tmp_path / "a.pdb", [*in_chain("A"), "TER", *in_chain("B", LINES[:40]), "TER", *in_chain("C", LINES[:5])])
+    write(tmp_path / "deep/b.pdb", ["not atoms"])
+    write(tmp_path / "c.pdb", DNA)
+    write(tmp_path / "e.cif", ["data_x", "loop_", "_atom_site.id", "_atom_site.Cartn_x", "1"])
+    write(tmp_path / "notes.txt", ["hello"])
+    write_fasta(tmp_path / "f.fa", [("giant", "MKW" * 2000), ("plain", "MKWVTFISLLLLFSSAYS")])
+    found = api.read_structures(tmp_path)
+    rows = list(zip(found.proteins.ids, found.proteins.lengths, found.solved, strict=True))
+    assert rows[:4] == [("a_A", len(LINES), True), ("a_B", 40, True), ("a_C", 5, False), ("c", 0, False)]
+    assert rows[4:] == [("b", 0, False), ("e", 0, False), ("giant", 0, False), ("plain", 18, False)]
+    assert all(found.proteins.notes[2:-1]) and len(found.proteins.problems) == 6
+    assert found.proteins.sequence(7).startswith("MKWV") and len(found.coordinates) == len(found.proteins.residues)
+    with pytest.raises(api.InputError, match="holds no atoms"):
+        api.read_structures(tmp_path / "deep/b.pdb")
+    with pytest.raises(api.InputError, match="sclassify consensus"):
+        api.read_proteins(tmp_path / "a.pdb")
+
+
+def test_only_a_predicted_model_loses_its_doubtful_residues(tmp_path):
+    lines = [f"{line}  1.00{30 if n < 20 else 90:6.2f}" for n, line in enumerate(LINES)]
+    found = api.read_structures([write(tmp_path / name, lines) for name in ("AF-P1-F1-model_v4.pdb", "xray.pdb")])
+    assert list(found.proteins.lengths) == [len(LINES) - 20, len(LINES)] and "20 residues" in found.proteins.notes[0]
+
+
+CATH = "{} 1 10 490 10 {} 1 1 1 1 100 2.0"
+HIERARCHIES = {
+    "SCOP": (["a\ta.1.1.2", "b\ta.1.1.0"], None, [["a.1.1.2", "a.1.1", "a.1"], ["", "a.1.1", "a.1"]]),
+    "CATH": (
+        ["a 1.10.490.10", "b 3.40.50.300"],
+        None,
+        [["", "1.10.490.10", "1.10.490"], ["", "3.40.50.300", "3.40.50"]],
+    ),
+    "depths": (["a 1.2.3.4", "b 1.2.3.5"], "4,3,1", [["1.2.3.4", "1.2.3", "1"], ["1.2.3.5", "1.2.3", "1"]]),
+    "own": (["a,x y/s/f", "b.pdb,x y/s"], None, [["x y/s/f", "x y/s", "x y"], ["", "x y/s", "x y"]]),
+    "two levels": (["a\ts.f", "b\ts.g"], None, [["s.f", "s", "s"], ["s.g", "s", "s"]]),
+    "columns": (["ID;Fold;Superfamily;Family", "a;x;s;1", "b;x;t;1"], None, [["s.1", "s", "x"], ["t.1", "t", "x"]]),
+    "named columns": (["id,A,B,C", "a,f,s,x", "b,,s,x"], "a,b,c", [["f", "s", "x"], ["", "s", "x"]]),
+}
+
+
+@pytest.mark.parametrize("kind", HIERARCHIES)
+def test_hierarchies(tmp_path, kind):
+    (rows, levels, expected), files = HIERARCHIES[kind], [write(tmp_path / f"{name}.pdb", LINES) for name in "abc"]
+    atlas = api.read_hierarchy(files, labels=write(tmp_path / "labels.txt", rows), levels=levels)
+    assert atlas.names.tolist() == expected and [problem.id for problem in atlas.structures.proteins.problems] == ["c"]
+
+
+def test_labels_of_chains_in_remarks_and_in_headers(tmp_path):
+    two = write(tmp_path / "1abc.pdb", [*in_chain("A"), "TER", *in_chain("B")])
+    assert list(
+        api.read_hierarchy(two, labels=write(tmp_path / "t", ["1abc a.1.1.1", "1abcB b.1.1.1"])).names[:, 2]
+    ) == ["a.1", "b.1"]
+    cath = write(tmp_path / "list", [CATH.format("1abcA00", 3)])
+    assert api.read_hierarchy(write(tmp_path / "1abcA00", LINES), labels=cath).names[0, 0] == "1.10.490.10.3"
+    astral = write(tmp_path / "d1.ent", ["REMARK  99 ASTRAL SCOPe-sccs: a.3.1.1", *LINES])
+    sequences = write_fasta(tmp_path / "s.fa", [("d1 a.3.1.1", "MKWVTFISLL"), ("d2 a.3.1.2", "MKWVTFISLL")])
+    atlas = api.read_hierarchy([sequences, astral])
+    assert (list(atlas.names[:, 0]), list(atlas.structures.solved)) == (["a.3.1.1", "a.3.1.2"], [True, False])
+    for labels, levels, cause in (
+        (None, None, "label table"),
+        (["1abc globin"], None, "no hierarchy"),
+        (["1abc a.1"], "1,2", "depths"),
+    ):
+        with pytest.raises(api.InputError, match=cause):
+            api.read_hierarchy(two, labels=labels and write(tmp_path / "t", labels), levels=levels)
+    assert np.array_equal(atlas.groups[2], [0, 0])
