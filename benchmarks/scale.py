@@ -24,9 +24,9 @@ from common import (
 )
 
 from sclassify_gui import api
-from sclassify_gui.analysis import prepare
 from sclassify_gui.evidence.searched import Searched
 from sclassify_gui.formats.cache import FOLDER_VARIABLE, Cache
+from sclassify_gui.job import prepare
 from sclassify_gui.model.settings import Limits, Settings
 
 sys.path.append(str(Path(__file__).parent.parent / "resources/scripts"))

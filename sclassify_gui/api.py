@@ -6,17 +6,18 @@ from pathlib import Path
 
 from sclassify_gui import analysis as workflow
 from sclassify_gui import placing, project
-from sclassify_gui.analysis import Analysis, Search
+from sclassify_gui.analysis import Search
 from sclassify_gui.evaluate.sample import FULL_SAMPLE
 from sclassify_gui.formats import structures
+from sclassify_gui.formats.archive import Record
 from sclassify_gui.formats.hierarchy import atlas_of
 from sclassify_gui.formats.labelling import Labelling
-from sclassify_gui.formats.lessons import Record
 from sclassify_gui.formats.library import join_libraries, label, label_if_possible, read_contents
 from sclassify_gui.formats.queries import join_queries
 from sclassify_gui.formats.recall import recalled
 from sclassify_gui.formats.sequences import read_entries
 from sclassify_gui.formats.stored import load_library, store_library
+from sclassify_gui.job import Analysis
 from sclassify_gui.model.choices import EXPORTS, Decider, Export, Method, Rule, SearchChoice
 from sclassify_gui.model.hits import LOOSEST_CUTOFF
 from sclassify_gui.model.monitor import Cancelled, Monitor

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 from numba import njit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-USES = {"structure": ("search",)}
+USES = {"matching": ("search",), "structure": ("search", "matching")}
 
 
 @cache

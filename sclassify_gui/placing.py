@@ -10,9 +10,9 @@ from sclassify_gui.consensus.examples import Examples, labels_of
 from sclassify_gui.consensus.lesson import Decisions, Lesson
 from sclassify_gui.consensus.survey import Survey
 from sclassify_gui.consensus.trials import try_out
+from sclassify_gui.formats.archive import Record
 from sclassify_gui.formats.cache import Cache
-from sclassify_gui.formats.lessons import Record, load_calibration, store_calibration
-from sclassify_gui.formats.stored import load_tuple, store_tuple
+from sclassify_gui.formats.stored import load_calibration, load_tuple, store_calibration, store_tuple
 from sclassify_gui.model.choices import DECIDERS, Decider
 from sclassify_gui.model.lessons import Calibration
 from sclassify_gui.model.monitor import Monitor

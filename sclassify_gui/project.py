@@ -8,17 +8,19 @@ from typing import get_args
 import numpy as np
 
 from sclassify_gui import __version__
-from sclassify_gui.analysis import Analysis, Prepared, prepare
 from sclassify_gui.consensus.lesson import Decisions
 from sclassify_gui.evidence.found import Evidence, Searches
-from sclassify_gui.formats.archive import read_archive, write_archive
-from sclassify_gui.formats.lessons import Record, load_calibration, load_curves, store_calibration, store_curves
+from sclassify_gui.formats.archive import Record, read_archive, write_archive
 from sclassify_gui.formats.stored import (
+    load_calibration,
+    load_curves,
     load_notes,
     load_proteins,
     load_structures,
     load_tuple,
     require,
+    store_calibration,
+    store_curves,
     store_notes,
     store_proteins,
     store_structures,
@@ -26,6 +28,7 @@ from sclassify_gui.formats.stored import (
 )
 from sclassify_gui.formats.text import reading
 from sclassify_gui.inputs import Inputs, Item, OpenLibrary, OpenQueries
+from sclassify_gui.job import Analysis, Prepared, prepare
 from sclassify_gui.model.choices import DECIDERS, Decider
 from sclassify_gui.model.classification import NO_FAMILY
 from sclassify_gui.model.edits import Edit, Edits, Kind

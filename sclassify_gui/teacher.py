@@ -6,7 +6,7 @@ from sclassify_gui.evaluate.sample import QUICK_SAMPLE, learning_sample
 from sclassify_gui.evidence.imported import Imported
 from sclassify_gui.evidence.searched import Searched
 from sclassify_gui.formats.cache import Cache
-from sclassify_gui.formats.lessons import load_calibration, load_curves, store_calibration, store_curves
+from sclassify_gui.formats.stored import load_calibration, load_curves, store_calibration, store_curves
 from sclassify_gui.model.choices import Rule
 from sclassify_gui.model.lessons import Lessons
 from sclassify_gui.model.monitor import Monitor

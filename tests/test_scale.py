@@ -278,3 +278,19 @@ def test_a_scheduler_that_is_not_there_is_named(world, monkeypatch):
         for address in (f"tcp://127.0.0.1:{ours.getsockname()[1]}", "nonsense://127.0.0.1"):
             with pytest.raises(api.InputError, match="No Dask scheduler answers"):
                 api.search(world.library, world.queries, monitor=Monitor(scheduler=address))
+
+
+def test_two_instances_share_a_cache_that_is_too_small_for_them(world, tmp_path, own_cache, monkeypatch):
+    script = """
+import sys
+from sclassify_gui import api
+for turn in range(6):
+    result = api.classify(sys.argv[1], sys.argv[2], seed=turn % 2).result
+    print(list(result.labels), result.confidences.tolist())
+"""
+    results = [api.classify(world.library, world.queries, seed=seed, cache=False).result for seed in (0, 1)]
+    monkeypatch.setenv("SCLASSIFY_CACHE_GB", "0.00008")
+    command = [sys.executable, "-c", script, world.library, world.queries]
+    for process in [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(2)]:
+        assert process.communicate()[0] == 3 * "".join(f"{list(r.labels)} {r.confidences.tolist()}\n" for r in results)
+    assert 0 < sum(path.stat().st_size for path in own_cache.iterdir()) <= 80_000

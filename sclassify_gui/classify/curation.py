@@ -77,5 +77,7 @@ def curated(automatic: Classification, queries: Proteins, edits: Edits) -> Class
         confidences=np.where(by_rule & (status == automatic.status), automatic.confidences, np.nan),
         indirect=by_rule & automatic.indirect,
         regions=automatic.regions.where((family_of == automatic.family_of)[automatic.regions.queries]),
+        likeliest=np.where(marks == "moved", NO_FAMILY, automatic.likeliest),
+        likeliest_confidences=np.where(marks == "moved", np.nan, automatic.likeliest_confidences),
         edited=marks,
     )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sclassify_gui.model.problems import InputError, Problem, counted
+from sclassify_gui.model.problems import InputError, Problem, counted, shortage
 
 if TYPE_CHECKING:
     from sclassify_gui.model.monitor import Monitor
@@ -60,5 +60,7 @@ def job(threads: int | None, scheduler: str | None = None) -> Iterator["Monitor"
             yield Monitor(show, threads, scheduler, say)
     except InputError as error:
         raise BadInput(str(error)) from None
-    except MemoryError:
-        raise click.ClickException("There is not enough memory for this job.") from None
+    except Exception as error:
+        if sentence := shortage(error):
+            raise click.ClickException(sentence) from None
+        raise

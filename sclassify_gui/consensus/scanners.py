@@ -7,13 +7,13 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from sclassify_gui.matching.profiles import MOST_MEMBERS, profile_around
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.proteins import offsets
 from sclassify_gui.model.structures import Atlas
 from sclassify_gui.search.bench import Bench
 from sclassify_gui.search.chance import SLOPE, K
 from sclassify_gui.search.lanes import native_width
-from sclassify_gui.search.profiles import MOST_MEMBERS, profile_around
 from sclassify_gui.search.scoring import ALPHABET
 from sclassify_gui.search.smith_waterman import profile_scores, score_table, summed_scores
 from sclassify_gui.structure.chain import AMINO_SCORES, STATE_GAPS, STATE_SCORES, Chains

@@ -5,7 +5,7 @@ import numpy as np
 from sclassify_gui.classify.shift import KNOWN, Odds
 from sclassify_gui.evaluate.curves import Rate
 from sclassify_gui.evaluate.cutoff import LEAST_USEFUL_ACCURACY, TOLERATED_DOUBT, can_tell
-from sclassify_gui.model.curves import CUTOFFS, TOLERATED_MISCLASSIFICATION, Curves, Tradeoff
+from sclassify_gui.model.curves import CUTOFFS, Curves, Tradeoff
 from sclassify_gui.model.hits import LOOSEST_CUTOFF, threshold_for
 from sclassify_gui.model.lessons import Calibration, Trials
 from sclassify_gui.model.proteins import Library
@@ -70,7 +70,7 @@ def _suggested(
     if rates is None or np.isnan(rates.accuracy + rates.misclassification).any():
         why = "there are no curves yet" if can_tell(library) and not trials else "the library is too small to tell"
         return CAUTIOUS_CONFIDENCE, f"Cautious fixed values, because {why if len(library) else 'there is no library'}."
-    limit = TOLERATED_MISCLASSIFICATION if tolerated is None else tolerated
+    limit = Limits(tolerated=tolerated).aim
     floor = max(LONG_SHOT.confidences(factors)[0], LEAST_CONFIDENCE) if tolerated is None else 0
     allowed, aim = (
         (rates.misclassification <= limit) & (floor <= CONFIDENCES),

@@ -7,10 +7,10 @@ import numpy as np
 
 from sclassify_gui.model.choices import Method
 from sclassify_gui.model.classification import Classification, Status
-from sclassify_gui.model.curves import CUTOFFS, TOLERATED_MISCLASSIFICATION, Curves
+from sclassify_gui.model.curves import CUTOFFS, Curves
 from sclassify_gui.model.hits import Hits, threshold_for
 from sclassify_gui.model.proteins import Library
-from sclassify_gui.model.settings import Choice, percent
+from sclassify_gui.model.settings import Choice, Limits, percent
 
 CAUTIOUS_CUTOFF = 1e-5
 FEWEST_FAMILIES = 5
@@ -64,7 +64,7 @@ def from_curves(library: Library, curves: Curves, tolerated: float | None = None
     if not can_tell(library) or np.isnan(curves.accuracy + curves.misclassification).any():
         return _cautious("the library is too small to tell")
     accuracy, misclassification = curves.accuracy, curves.misclassification
-    most, useful = (TOLERATED_MISCLASSIFICATION, LEAST_USEFUL_ACCURACY) if tolerated is None else (tolerated, 0)
+    most, useful = Limits(tolerated=tolerated).aim, LEAST_USEFUL_ACCURACY if tolerated is None else 0
     allowed, limit = (
         (misclassification <= most) & (accuracy >= useful),
         f"mis-classification at or under {percent(most)}",

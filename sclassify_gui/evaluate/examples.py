@@ -9,15 +9,15 @@ from sclassify_gui.classify import direct
 from sclassify_gui.classify.grouping import Tree, grow
 from sclassify_gui.classify.logistic import Cases
 from sclassify_gui.evaluate.splits import FOLDS, Split, Splitter
+from sclassify_gui.matching.bridges import links_among
+from sclassify_gui.matching.matcher import Matcher, Sight
+from sclassify_gui.matching.measuring import Own
+from sclassify_gui.matching.profiles import MOST_MEMBERS
 from sclassify_gui.model.choices import Method
 from sclassify_gui.model.classification import NO_FAMILY
 from sclassify_gui.model.hits import Hits
 from sclassify_gui.model.matches import Links, Matches, Stretches, support
 from sclassify_gui.model.monitor import Monitor
-from sclassify_gui.search.bridges import links_among
-from sclassify_gui.search.matching import Matcher, Sight
-from sclassify_gui.search.measuring import Own
-from sclassify_gui.search.profiles import MOST_MEMBERS
 
 SMALL_FAMILY = 12  # a larger one's profile hardly notices a fold, so it is rebuilt only for its own members
 

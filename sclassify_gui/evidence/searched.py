@@ -10,17 +10,20 @@ import numpy as np
 from sclassify_gui.evidence.crew import Crew
 from sclassify_gui.evidence.found import Evidence, Searches
 from sclassify_gui.formats.cache import Cache
+from sclassify_gui.formats.stored import load_tuple, store_tuple
+from sclassify_gui.matching.bridges import links_among
+from sclassify_gui.matching.matcher import Matcher
+from sclassify_gui.matching.profiles import Profiles, build_profiles
 from sclassify_gui.model.choices import Method
 from sclassify_gui.model.curves import CUTOFFS
 from sclassify_gui.model.hits import LOOSEST_CUTOFF, ROUND_CUTOFFS, Hits, Pairs
-from sclassify_gui.model.matches import Matches, Stretches, Traits
+from sclassify_gui.model.matches import Matches, Stretches
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import Problem
 from sclassify_gui.model.proteins import Library, Proteins, Source
 from sclassify_gui.model.settings import Settings
 from sclassify_gui.search import fast, tiles
 from sclassify_gui.search.bench import Bench, Coded, Task
-from sclassify_gui.search.bridges import links_among
 from sclassify_gui.search.bundles import Bundling
 from sclassify_gui.search.diverse import diverse_members
 from sclassify_gui.search.exact import Aligning
@@ -28,8 +31,6 @@ from sclassify_gui.search.families import Targets
 from sclassify_gui.search.gather import both_ways, gather
 from sclassify_gui.search.known import Earlier, KnownPairs, SelfSearch
 from sclassify_gui.search.lanes import native_width
-from sclassify_gui.search.matching import Matcher
-from sclassify_gui.search.profiles import Profiles, build_profiles
 
 WORTH_KEEPING = 1_000_000  # residues; a smaller library is coded as quickly as it is read back
 CODED, SCREENED, PROFILES = "coded", "screened", "profiles"  # in the cache
@@ -70,11 +71,9 @@ class Searched:
     @cached_property
     def matcher(self) -> Matcher:
         def build() -> dict[str, object]:
-            found = build_profiles(self.bench.aligner, self._library.members, self._monitor)
-            return found._asdict() | {"traits": found.traits._asdict()}
+            return store_tuple(build_profiles(self.bench.aligner, self._library.members, self._monitor))
 
-        stored = self._store.fetch(PROFILES, build)
-        profiles = Profiles(stored["scores"], stored["starts"], Traits(**stored["traits"]))
+        profiles = load_tuple(Profiles, self._store.fetch(PROFILES, build))
         return Matcher(self.bench, self._library, profiles, self.fast.library, self._monitor)
 
     def _screened(self, members: np.ndarray) -> np.ndarray:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sclassify_gui.analysis import Analysis
 from sclassify_gui.explain.proteins import family_of_everyone
+from sclassify_gui.job import Analysis
 from sclassify_gui.model.classification import NO_FAMILY
 from sclassify_gui.model.hits import LOOSEST_CUTOFF, pairs_in, threshold_for
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sclassify_gui.analysis import Analysis
 from sclassify_gui.explain.candidates import Candidates, candidates
 from sclassify_gui.explain.proteins import gathered, members_of, representative
+from sclassify_gui.job import Analysis
 from sclassify_gui.model.problems import counted
 from sclassify_gui.model.proteins import Proteins
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sclassify_gui.analysis import Analysis
 from sclassify_gui.explain.proteins import gathered, members_of, sampled
+from sclassify_gui.job import Analysis
 from sclassify_gui.model.hits import Pairs, threshold_for
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.search import tiles

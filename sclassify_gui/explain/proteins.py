@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sclassify_gui.analysis import Analysis
+from sclassify_gui.job import Analysis
 from sclassify_gui.model.proteins import Proteins
 
 WORD = 3

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sclassify_gui.analysis import Analysis
 from sclassify_gui.explain.candidates import Candidates, candidates
 from sclassify_gui.explain.proteins import family_of_everyone, gathered
+from sclassify_gui.job import Analysis
 from sclassify_gui.model.classification import NO_FAMILY, Status
 from sclassify_gui.model.hits import evalue_text
 from sclassify_gui.model.monitor import Monitor

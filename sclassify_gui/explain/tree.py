@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from sclassify_gui.analysis import Analysis
+from sclassify_gui.job import Analysis
 
 NONE = -1
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sclassify_gui.analysis import Analysis
+from sclassify_gui.job import Analysis
 from sclassify_gui.model.classification import NO_FAMILY, Classification, Status
 from sclassify_gui.model.curves import CUTOFFS
 from sclassify_gui.model.monitor import Monitor

@@ -13,6 +13,7 @@ from sclassify_gui.formats.output import write_files
 from sclassify_gui.model.problems import InputError
 from sclassify_gui.model.proteins import texts
 
+Record = dict[str, Any]
 MANIFEST = "manifest.json"
 ARRAY = "$array"
 WORTH_MAPPING = 1 << 20
@@ -41,7 +42,7 @@ def _mapped(file: IO[bytes], info: zipfile.ZipInfo, member: IO[bytes]) -> np.nda
     return np.asarray(np.memmap(file, dtype, "c", skipped, shape, "F" if by_columns else "C"))
 
 
-def write_archive(path: Path, record: dict[str, Any]) -> None:
+def write_archive(path: Path, record: Record) -> None:
     def write(file: IO[bytes]) -> None:
         with zipfile.ZipFile(file, "w") as archive:
 
@@ -64,14 +65,14 @@ def write_archive(path: Path, record: dict[str, Any]) -> None:
     write_files({path: write})
 
 
-def read_archive(path: Path, check: Callable[[dict[str, Any]], None], mapped: bool = False) -> dict[str, Any]:
+def read_archive(path: Path, check: Callable[[Record], None], mapped: bool = False) -> Record:
     """`check` sees the manifest before any array is read."""
     with path.open("rb") as file:
         if file.read(2) != b"PK":
             raise InputError.at(path, "This is not an SClassify project.")
         with zipfile.ZipFile(file) as archive:
 
-            def loaded(value: dict[str, Any]) -> object:
+            def loaded(value: Record) -> object:
                 if ARRAY not in value:
                     return value
                 with archive.open(value[ARRAY]) as member:

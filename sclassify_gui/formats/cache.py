@@ -8,12 +8,12 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Protocol, TypeVar
+from weakref import WeakKeyDictionary
 
 from platformdirs import user_cache_path
 
 from sclassify_gui import __version__
-from sclassify_gui.formats.archive import read_archive, write_archive
-from sclassify_gui.formats.lessons import Record
+from sclassify_gui.formats.archive import Record, read_archive, write_archive
 from sclassify_gui.formats.text import reading
 from sclassify_gui.model.problems import InputError
 from sclassify_gui.resource import resource
@@ -61,6 +61,9 @@ class Subject(Protocol):
     def digest(self) -> bytes: ...
 
 
+_held = WeakKeyDictionary[Subject, dict[Path | None, Record]]()
+
+
 class Cache:
     """The entries about one subject, such as a library. With none, it holds nothing."""
 
@@ -96,10 +99,16 @@ class Cache:
                 _make_room(path.parent, most_bytes)
 
     def fetch(self, about: object, make: Callable[[], Record]) -> Record:
-        if (record := self.find(about, dict)) is None:
-            self.keep(about, made := make())
-            return self.find(about, dict) or made  # once it is mapped, its memory is free again
-        return record
+        """While the subject lives, an entry is tested only once."""
+        if self._subject is None:
+            return make()
+        held, path = _held.setdefault(self._subject, {}), self._path(about)
+        if path not in held:
+            if (record := self.find(about, dict)) is None:
+                self.keep(about, made := make())
+                record = self.find(about, dict) or made  # once it is mapped, its memory is free again
+            held[path] = record
+        return held[path]
 
     def forget(self, about: object) -> None:
         if path := self._path(about):

@@ -104,6 +104,7 @@ def _parse(data: np.ndarray, layout: Layout, lines: Lines) -> int:
             elif column == layout.bits:
                 negative = data[start] == MINUS
                 digits, power = _number(data, start + negative, end)
+                power *= not (power == -3 and data[end - 4] == COMMA)  # 1,200: no program gives three decimals
                 bits = digits * 10.0**power * (1 - 2 * negative)
             if column == last or data[at] == NEWLINE:
                 break

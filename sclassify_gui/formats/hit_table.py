@@ -15,7 +15,7 @@ from sclassify_gui.formats.text import Block, peeked, read_blocks
 from sclassify_gui.model.hits import MAX_HITS, Pairs, as_strengths
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import InputError, Problem, counted
-from sclassify_gui.model.proteins import Proteins, offsets
+from sclassify_gui.model.proteins import Proteins, offsets, runs
 
 MAX_TABLE_BYTES = 32 * 1024**3
 ZERO_BELOW = 180.0  # BLAST prints 0.0 for e-values under 1e-180
@@ -66,9 +66,8 @@ def _to_records(pairs: Pairs, records: Sequence[list[int]]) -> Pairs:
     if len(flat) == len(records) and counts.all():
         return pairs._replace(rows=flat[pairs.rows])
     copies = counts[pairs.rows]
-    source = np.repeat(np.arange(len(copies)), copies)
-    nth = np.arange(len(source)) - offsets(copies)[source]
-    return pairs.where(source)._replace(rows=flat[offsets(counts)[pairs.rows][source] + nth])
+    rows = flat[runs(offsets(counts)[pairs.rows], copies)]
+    return pairs.where(np.repeat(np.arange(len(copies)), copies))._replace(rows=rows)
 
 
 def _read_block(

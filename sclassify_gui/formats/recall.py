@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from sclassify_gui.formats.archive import Record
 from sclassify_gui.formats.cache import Cache
-from sclassify_gui.formats.lessons import Record
 from sclassify_gui.formats.text import reading, source_of
 
 WORTH_KEEPING = 10_000_000  # bytes

@@ -1,16 +1,19 @@
-"""Proteins, libraries and structures as records, for the project file and the cache."""
+"""Values as records, for the project file and the cache."""
 
 from collections.abc import Sequence
 from typing import Any, TypeVar, get_type_hints
 
 import numpy as np
 
-from sclassify_gui.formats.lessons import Record
+from sclassify_gui.formats.archive import Record
+from sclassify_gui.model.curves import CUTOFFS, Curves
+from sclassify_gui.model.lessons import Calibration, Trials, Weights
 from sclassify_gui.model.problems import Problem
 from sclassify_gui.model.proteins import Library, Proteins, Source
 from sclassify_gui.model.structures import SHORTEST_STRUCTURE, STATES, Structures
 
 Value = TypeVar("Value")
+_RATES = ("accuracy", "misclassification", "accuracy_error", "misclassification_error")
 _TEXTS = ("ids", "descriptions", "notes", "files")
 
 
@@ -74,3 +77,28 @@ def store_tuple(value: Any) -> Record:
 def load_tuple(kind: type[Value], record: Record) -> Value:
     parts = get_type_hints(kind).items()
     return kind(**{name: record[name] if of is np.ndarray else load_tuple(of, record[name]) for name, of in parts})
+
+
+def store_curves(curves: Curves) -> Record:
+    return {"cutoffs": CUTOFFS, **vars(curves)}
+
+
+def load_curves(record: Record) -> Curves:
+    record = dict(record)
+    strengths = -np.log10(record.pop("cutoffs"))
+
+    def on_our_grid(values: np.ndarray) -> np.ndarray:
+        return np.interp(-np.log10(CUTOFFS), strengths, values)
+
+    record["rebuilt"] = {name: on_our_grid(values) for name, values in record["rebuilt"].items()}
+    record.update({name: on_our_grid(record[name]) for name in _RATES})
+    return Curves(**record)
+
+
+def store_calibration(calibration: Calibration) -> Record:
+    weights, trials, curves = calibration
+    return {"weights": weights._asdict(), "trials": trials._asdict(), "curves": store_curves(curves)}
+
+
+def load_calibration(record: Record) -> Calibration:
+    return Calibration(Weights(**record["weights"]), Trials(**record["trials"]), load_curves(record["curves"]))

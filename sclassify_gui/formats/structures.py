@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sclassify_gui.formats.archive import Record
 from sclassify_gui.formats.chains import NoAtoms, is_structure_file, read_chains, stem_of, unread
 from sclassify_gui.formats.entries import FILE_NAME, SEQUENCE_SUFFIXES
-from sclassify_gui.formats.lessons import Record
 from sclassify_gui.formats.queries import join_queries
 from sclassify_gui.formats.recall import recalled
 from sclassify_gui.formats.sequences import read_entries

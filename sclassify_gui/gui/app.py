@@ -90,6 +90,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     _parse(arguments)  # --help needs no display
     app = QApplication.instance() or QApplication(sys.argv[:1])
     app.setApplicationName("SClassify")
+    QApplication.setDesktopFileName("sclassify")
     window = open_window(arguments)
     signal.signal(signal.SIGINT, lambda *_: window.close())
     with _responsive_interpreter(window):

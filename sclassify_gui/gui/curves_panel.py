@@ -9,7 +9,7 @@ from sclassify_gui.gui.results import Selection
 from sclassify_gui.gui.series_plot import Key
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.widgets import STRETCH, column, heading, named, plain_label, row
-from sclassify_gui.model.curves import CUTOFFS, TOLERATED_MISCLASSIFICATION, Curves
+from sclassify_gui.model.curves import CUTOFFS, Curves
 from sclassify_gui.model.settings import confidence_text, cutoff_text, percent
 from sclassify_gui.report import sentences
 from sclassify_gui.report.series import count_series, position_of, thin_lines
@@ -101,8 +101,7 @@ class CurvesPanel(QWidget):
 
     def _draw(self) -> None:
         results, shown = self._session.results, self._switch.isChecked()
-        tolerated = self._session.settings.limits.tolerated
-        tolerated = TOLERATED_MISCLASSIFICATION if tolerated is None else tolerated
+        tolerated = self._session.settings.limits.aim
         self._curves = curves = results.analysis.curves if results else None
         self._views.setCurrentIndex(shown)
         self.rates.limit.setValue(tolerated)

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from sclassify_gui.analysis import Analysis
 from sclassify_gui.explain.tuning import changed
+from sclassify_gui.job import Analysis
 from sclassify_gui.model.classification import NO_FAMILY, Classification
 from sclassify_gui.model.settings import Limits
 from sclassify_gui.model.table import Column, Table, problem_table

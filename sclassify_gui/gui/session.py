@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from sclassify_gui.analysis import Prepared, analyse, foresee
+from sclassify_gui.analysis import analyse, foresee
 from sclassify_gui.explain.tuning import Sweep, sweep
 from sclassify_gui.forecast import Forecast
 from sclassify_gui.formats.library import label, read_contents
@@ -17,6 +17,7 @@ from sclassify_gui.gui.preferences import preferences
 from sclassify_gui.gui.results import Results, Selection
 from sclassify_gui.gui.tasks import Publish, Request, Runner
 from sclassify_gui.inputs import Inputs
+from sclassify_gui.job import Prepared
 from sclassify_gui.model.edits import Edits
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.proteins import Library
@@ -35,6 +36,7 @@ class Session(QObject):
     sweep_changed = Signal()
     forecast_changed = Signal()
     workbench_changed = Signal()
+    started_afresh = Signal()
     selection_changed = Signal()
     failed = Signal(str)
     done = Signal(str)
@@ -143,6 +145,7 @@ class Session(QObject):
 
     def start_afresh(self, project: Project) -> None:
         self.history, self.holds_work = History(), False
+        self.started_afresh.emit()
         self._set(project)
         self.show_structures(bool(project.placing.atlas) and not project.inputs.items)
 

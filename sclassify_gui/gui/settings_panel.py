@@ -12,8 +12,14 @@ from sclassify_gui.gui.limit_box import LimitBox
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.widgets import choice_box, column, heading, holding, named, plain_label, row
 from sclassify_gui.model.choices import METHOD_HELP, METHODS, RULE_HELP, RULES, SEARCH_HELP, SEARCHES
-from sclassify_gui.model.curves import CUTOFFS, TOLERATED_MISCLASSIFICATION
-from sclassify_gui.model.settings import confidence_text, cutoff_text, parse_cutoff, parse_share, percent
+from sclassify_gui.model.curves import CUTOFFS
+from sclassify_gui.model.settings import (
+    confidence_text,
+    cutoff_text,
+    parse_cutoff,
+    parse_share,
+    percent,
+)
 from sclassify_gui.report import sentences
 
 IDENTITY_LIMITS = (None, 0.9, 0.7, 0.5, 0.4, 0.3)
@@ -106,7 +112,7 @@ class SettingsPanel(QWidget):
         self._auto_confidence.setChecked(limits.min_confidence is None)
         for widget in (self._confidence, self._auto_confidence):
             widget.setEnabled(calibrated)
-        self._tolerate.show_value(TOLERATED_MISCLASSIFICATION if limits.tolerated is None else limits.tolerated)
+        self._tolerate.show_value(limits.aim)
         lines = [self._about_search()]
         if results:
             lines += [results.analysis.reason, sentences.novelty(results.analysis), sentences.doubt(results.analysis)]

@@ -10,7 +10,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QThread, Signal, Slot
 
 from sclassify_gui.model.monitor import Cancelled, Monitor, Pace
-from sclassify_gui.model.problems import InputError
+from sclassify_gui.model.problems import InputError, shortage
 
 STACK_BYTES = 8 << 20  # macOS gives threads too little for the compiler
 PROGRESS_INTERVAL = 0.1
@@ -56,11 +56,11 @@ class _Task(QThread):
             pass
         except InputError as error:
             self.failed.emit(self, str(error))
-        except MemoryError:
-            self.failed.emit(self, "There is not enough memory for this job.")
         except Exception as error:
-            traceback.print_exc()
-            self.failed.emit(self, f"Something went wrong inside SClassify: {type(error).__name__}: {error}")
+            if not (sentence := shortage(error)):
+                sentence = f"Something went wrong inside SClassify: {type(error).__name__}: {error}"
+                traceback.print_exc()
+            self.failed.emit(self, sentence)
         self.ended.emit(self)
 
 

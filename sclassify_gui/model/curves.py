@@ -12,7 +12,6 @@ CUTOFFS = np.array(
     + [float(f"{digit}e{exponent}") for exponent in range(0, -7, -1) for digit in (5, 2, 1)]
     + [float(f"1e-{exponent}") for exponent in (7, 8, 9, 10, 12, 15, 20, 25, 30, 35, 40, 50, 60, 80, 100, 150)]
 )
-TOLERATED_MISCLASSIFICATION = 0.05
 
 
 class Tradeoff(NamedTuple):

@@ -1,5 +1,6 @@
 """What can be wrong with a user's input."""
 
+import errno
 from dataclasses import dataclass
 from os import PathLike
 
@@ -31,6 +32,15 @@ class Problem:
 
     def __str__(self) -> str:
         return f"{place(self.file, self.line)}: {self.id + ': ' if self.id else ''}{self.cause}"
+
+
+def shortage(error: BaseException) -> str | None:
+    """A sentence, if the machine ran out of something."""
+    if isinstance(error, MemoryError) or getattr(error, "errno", 0) == errno.ENOMEM or "start new thread" in str(error):
+        return "There is not enough memory for this job."
+    if getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return "The disk is full. Free some room and try again."
+    return None
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -9,6 +9,7 @@ from sclassify_gui.model.hits import LOOSEST_CUTOFF, TIGHTEST_CUTOFF
 from sclassify_gui.model.problems import InputError
 
 Given = str | float | None
+TOLERATED_MISCLASSIFICATION = 0.05
 NAMED_CUTOFFS = {"auto": None, "domains": 0.1, "full-length": 1e-30}
 
 
@@ -68,6 +69,10 @@ class Limits(NamedTuple):
     min_confidence: float | None = None
     tolerated: float | None = None  # the mis-classification that auto aims at
     novel_share: float | None = None  # of the queries, for their confidences
+
+    @property
+    def aim(self) -> float:
+        return TOLERATED_MISCLASSIFICATION if self.tolerated is None else self.tolerated
 
     @classmethod
     def parsed(

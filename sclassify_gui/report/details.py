@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sclassify_gui.analysis import Analysis
 from sclassify_gui.explain.candidates import Candidates
 from sclassify_gui.explain.family import FamilyReport
 from sclassify_gui.explain.query import QueryReport
+from sclassify_gui.job import Analysis
 from sclassify_gui.model.proteins import texts
 from sclassify_gui.model.table import Column, Table
 from sclassify_gui.report.tables import confidence_column, evalue_column, score_column

@@ -8,7 +8,6 @@ from typing import TextIO
 
 import numpy as np
 
-from sclassify_gui.analysis import Analysis
 from sclassify_gui.explain.alignment import MultipleAlignment, align_family, profile_text
 from sclassify_gui.explain.proteins import family_of_everyone, gathered
 from sclassify_gui.explain.tree import merge_tree
@@ -17,6 +16,7 @@ from sclassify_gui.formats.output import Writer, file_names, one_word, text_writ
 from sclassify_gui.formats.stockholm import write_stockholm
 from sclassify_gui.formats.tsv import write_table
 from sclassify_gui.formats.workbook import write_workbook
+from sclassify_gui.job import Analysis
 from sclassify_gui.model.choices import Export
 from sclassify_gui.model.classification import NO_FAMILY, Status
 from sclassify_gui.model.monitor import Monitor

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from sclassify_gui import __version__
-from sclassify_gui.analysis import Analysis, Search
+from sclassify_gui.analysis import Search
 from sclassify_gui.evidence.found import Searches
 from sclassify_gui.formats.output import Writer, text_writer, write_files
 from sclassify_gui.formats.tsv import write_table
+from sclassify_gui.job import Analysis
 from sclassify_gui.model.curves import Curves
 from sclassify_gui.model.problems import InputError
 from sclassify_gui.model.proteins import Proteins, Source

@@ -5,10 +5,10 @@ from xml.sax.saxutils import escape
 
 import numpy as np
 
-from sclassify_gui.analysis import Analysis
 from sclassify_gui.explain.proteins import family_of_everyone
 from sclassify_gui.explain.tree import Node
 from sclassify_gui.formats.output import printable
+from sclassify_gui.job import Analysis
 from sclassify_gui.model.classification import Status
 from sclassify_gui.model.hits import threshold_for
 from sclassify_gui.model.proteins import texts

@@ -6,8 +6,8 @@ from html import escape
 import numpy as np
 
 from sclassify_gui import __version__
-from sclassify_gui.analysis import Analysis
 from sclassify_gui.explain.tuning import sweep
+from sclassify_gui.job import Analysis
 from sclassify_gui.model.curves import CUTOFFS
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import counted

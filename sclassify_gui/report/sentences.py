@@ -2,8 +2,8 @@
 
 import math
 
-from sclassify_gui.analysis import Analysis
 from sclassify_gui.evaluate.redundancy import NEAR_COPY, REDUNDANT_SHARE
+from sclassify_gui.job import Analysis
 from sclassify_gui.model.classification import Status
 from sclassify_gui.model.curves import Curves
 from sclassify_gui.model.problems import counted

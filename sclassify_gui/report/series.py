@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sclassify_gui.analysis import Analysis
 from sclassify_gui.explain.tuning import Sweep
+from sclassify_gui.job import Analysis
 from sclassify_gui.model.curves import CUTOFFS, Curves
 from sclassify_gui.model.table import Table
 

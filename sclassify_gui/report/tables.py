@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from sclassify_gui.analysis import Analysis, Search
+from sclassify_gui.analysis import Search
+from sclassify_gui.job import Analysis
 from sclassify_gui.model.classification import NO_FAMILY, Regions, Status, Steps
 from sclassify_gui.model.curves import CUTOFFS, Curves, Tradeoff
 from sclassify_gui.model.hits import evalue_text

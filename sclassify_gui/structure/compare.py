@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from sclassify_gui.jit import helper, kernel
-from sclassify_gui.search.forward import forward, odds_of
+from sclassify_gui.matching.forward import forward, odds_of
+from sclassify_gui.matching.profiles import rows_of_matrix
 from sclassify_gui.search.lanes import Width
-from sclassify_gui.search.profiles import rows_of_matrix
 from sclassify_gui.search.scoring import MATRIX
 from sclassify_gui.search.trace import Gaps
 from sclassify_gui.structure.chain import (
@@ -27,6 +27,7 @@ from sclassify_gui.structure.fragments import chained_pairs
 from sclassify_gui.structure.superpose import (
     GAP_SHARE,
     deviation,
+    fit,
     gathered,
     motion_for,
     realign,
@@ -36,6 +37,7 @@ from sclassify_gui.structure.superpose import (
     within,
 )
 
+MOST_SHIFTS = 400
 CLOSE = 4.0  # angstroms
 _FACTS = (
     "our_tm",  # TM-score over the one chain's length
@@ -80,6 +82,24 @@ def _pairs_by_kinds(one: Chain, other: Chain, width: Width, stop: np.ndarray) ->
 
 
 @helper
+def _threaded(one: Chain, other: Chain) -> np.ndarray:
+    """The ends of the best alignment with no gaps."""
+    ours, theirs, scale = len(one.letters), len(other.letters), search_scale(one, other)
+    least, best, found = min(ours, theirs) // 2, -1.0, np.empty((6, 0), np.float32)
+    motion, pairs = np.empty((3, 4), np.float32), np.empty((ours, 2), np.int64)
+    for shift in range(least - ours, theirs - least + 1, 1 + (ours + theirs) // MOST_SHIFTS):
+        first, size = max(-shift, 0), min(ours, theirs - shift) - max(-shift, 0)
+        for at in range(size):
+            pairs[at, 0], pairs[at, 1] = first + at, first + at + shift
+        ends = gathered(one, other, pairs[:size])
+        fit(ends, np.ones(size, np.float32), motion)
+        total = refit(ends, scale, np.int64(2), motion)
+        if total > best:
+            best, found = total, ends
+    return found
+
+
+@helper
 def _best_superposition(
     one: Chain, other: Chain, chained: np.ndarray, tips: np.ndarray, width: Width, stop: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -89,9 +109,10 @@ def _best_superposition(
         _pairs_by_kinds(one, other, width, stop),
     )
     best, motion, scale = -1.0, np.empty((3, 4), np.float32), search_scale(one, other)
-    for ends in (gathered(one, other, by_letters), gathered(one, other, chained), tips, gathered(one, other, by_kinds)):
+    starts = gathered(one, other, by_letters), gathered(one, other, by_kinds), gathered(one, other, chained)
+    for ends in (starts[0], starts[1], starts[2], tips, _threaded(one, other)):
         _, tried = motion_for(ends, scale)
-        total, _ = realign(one, other, tried, np.int64(4), GAP_SHARE, width, stop)
+        total, _ = realign(one, other, tried, np.int64(8), GAP_SHARE, width, stop)
         if total > best:
             best, motion = total, tried
     _, pairs = realign(one, other, motion, np.int64(8), 0.0, width, stop)

@@ -3,10 +3,10 @@ import pytest
 import support
 
 from sclassify_gui import api
-from sclassify_gui.analysis import prepare
 from sclassify_gui.classify.editing import Editor
 from sclassify_gui.evidence.found import Evidence
 from sclassify_gui.explain.tuning import changed, sweep
+from sclassify_gui.job import prepare
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.settings import Limits, Settings
 

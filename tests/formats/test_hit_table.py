@@ -147,3 +147,8 @@ def test_curves_need_library_pairs_and_equal_those_of_the_search(world, tmp_path
     )
     np.testing.assert_array_equal(searched.accuracy, imported.accuracy)
     np.testing.assert_array_equal(searched.misclassification, imported.misclassification)
+
+
+def test_a_thousands_separator_in_a_bit_score(run):
+    hits = [("q1", "a1", "0.0", "950,5"), ("q1", "b1", "0.0", "1,200"), ("q2", "a1", "1e-5", "40")]
+    assert list(run(blast(hits)).result.labels) == ["b", "a"]

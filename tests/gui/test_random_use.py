@@ -1,10 +1,17 @@
 """Seeded runs of commands in any order, often without waiting for the last to finish."""
 
+import errno
 import random
+from functools import partial
 
 import pytest
-from PySide6.QtWidgets import QInputDialog
+from driver import Driver
+from PySide6.QtCore import QThread
+from PySide6.QtWidgets import QInputDialog, QMessageBox
+from support import write_fasta
 
+from sclassify_gui import api
+from sclassify_gui.gui.main_window import MainWindow
 from sclassify_gui.model.settings import Limits
 
 COMMANDS = [
@@ -53,3 +60,53 @@ def test_nothing_breaks_and_nothing_stale_stays(classified, monkeypatch, seed):
     shown = classified.column("assignments", "family") if session.results else None
     assert shown == (list(expected.result.labels) if expected else None)
     assert not [message for message in failures if "went wrong" in message]
+
+
+def test_two_hundred_short_lives_leave_no_crash_thread_or_stale_result(qtbot, world, tmp_path):
+    other = write_fasta(tmp_path / "other.fa", world.asked[::2])
+    api.save_project(api.classify(world.library, other), saved := tmp_path / "saved.sclassify")
+    checked = 0
+    for seed in range(200):
+        rng, window, failures = random.Random(seed), MainWindow(), []
+        driver, session = Driver(qtbot, window), window.session
+        session.failed.connect(failures.append)
+        moves = [
+            partial(window.loader.library, [world.library]),
+            partial(window.loader.queries, world.queries),
+            driver["classify"].trigger,
+            partial(window.loader.queries, other),
+            partial(window.documents.open, saved),
+            *(driver[name].trigger for name in ("classify", "cancel", "undo", "redo")),
+            *(partial(window.curves.rates.line.setValue, rng.uniform(-0.3, 4)) for _ in range(2)),
+        ]
+        for move in [*moves[: rng.randrange(4)], *rng.choices(moves, k=6)]:
+            move()
+            rng.choice([driver.wait, partial(qtbot.wait, rng.randrange(1, 9)), bool])()
+            for question in window.findChildren(QMessageBox):
+                question.button(QMessageBox.StandardButton.Discard).click()
+        if seed % 2 and driver.wait().session.results:  # the others are closed in the middle of things
+            inputs, limits = session.inputs, session.settings.limits
+            fresh = api.classify(inputs.library, inputs.queries, cutoff=limits.cutoff or "auto")
+            assert driver.column("assignments", "family") == list(fresh.result.labels), seed
+            checked += 1
+        elif seed % 2:
+            assert not session.project.is_current and not driver["assignments"].rows.rowCount(), seed
+        window.shut_down()
+        assert not any(thread.isRunning() for thread in window.findChildren(QThread)), seed
+        assert not [message for message in failures if "went wrong" in message], seed
+        window.deleteLater()
+    assert checked > 30
+
+
+@pytest.mark.parametrize("error", [MemoryError(), OSError(errno.ENOSPC, "No space left on device")])
+def test_running_short_gives_a_message_and_keeps_the_work(classified, monkeypatch, error):
+    def short(*_):
+        raise error
+
+    before = classified.column("assignments", "family")
+    with monkeypatch.context() as patched:
+        patched.setattr("sclassify_gui.gui.session.analyse", short)
+        classified["method"].setCurrentText("single")
+        assert classified.wait().says("not enough memory" if isinstance(error, MemoryError) else "disk is full")
+    classified["method"].setCurrentText("set")
+    assert classified.wait().column("assignments", "family") == before

@@ -7,7 +7,6 @@ from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontDatabase, QFontMetricsF, QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea
 
-from sclassify_gui.analysis import Analysis
 from sclassify_gui.explain.alignment import MultipleAlignment, align_family
 from sclassify_gui.explain.network import shown_members
 from sclassify_gui.explain.proteins import gathered
@@ -15,6 +14,7 @@ from sclassify_gui.gui.inspector.page import Page, sampling_note
 from sclassify_gui.gui.results import Selection
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.widgets import named
+from sclassify_gui.job import Analysis
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.report.series import BLUE, ORANGE
 

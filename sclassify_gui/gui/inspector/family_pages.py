@@ -3,12 +3,12 @@
 import numpy as np
 from PySide6.QtCore import Slot
 
-from sclassify_gui.analysis import Analysis
 from sclassify_gui.explain.family import FamilyReport, explain_family
 from sclassify_gui.gui.inspector.page import Page
 from sclassify_gui.gui.linked_view import NOT_LINKED, Link, LinkedView
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.table_view import TableView
+from sclassify_gui.job import Analysis
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.settings import cutoff_text
 from sclassify_gui.report import details

@@ -8,7 +8,6 @@ from PySide6.QtCore import Qt, Slot
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QApplication
 
-from sclassify_gui.analysis import Analysis
 from sclassify_gui.explain.network import EDGES_DRAWN_PER_NODE, MOST_NODES, Network, network_of
 from sclassify_gui.explain.proteins import sampled
 from sclassify_gui.explain.tree import NONE, Node, merge_tree
@@ -17,6 +16,7 @@ from sclassify_gui.gui.plot import Plot
 from sclassify_gui.gui.results import Selection
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.widgets import faint, plain_tip
+from sclassify_gui.job import Analysis
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import counted
 from sclassify_gui.report.series import BLUE, GREY, ORANGE

@@ -7,7 +7,6 @@ from PySide6.QtCore import Slot
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QTabWidget, QToolButton
 
-from sclassify_gui.analysis import Analysis
 from sclassify_gui.gui.figures import Figure
 from sclassify_gui.gui.inspector.alignment_page import AlignmentPage
 from sclassify_gui.gui.inspector.family_pages import FamilyPage, MembersPage
@@ -18,6 +17,7 @@ from sclassify_gui.gui.inspector.regions_page import RegionsPage
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.tasks import Request, Runner
 from sclassify_gui.gui.widgets import named
+from sclassify_gui.job import Analysis
 
 
 class Inspector(QTabWidget):

@@ -7,12 +7,12 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QFontDatabase, QPainter
 from PySide6.QtWidgets import QPlainTextEdit, QStyledItemDelegate, QStyleOptionViewItem
 
-from sclassify_gui.analysis import Analysis
 from sclassify_gui.explain.query import QueryReport, alignment_text, explain_query
 from sclassify_gui.gui.inspector.page import Page
 from sclassify_gui.gui.table_model import Index
 from sclassify_gui.gui.table_view import TableView
 from sclassify_gui.gui.widgets import named
+from sclassify_gui.job import Analysis
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import counted
 from sclassify_gui.report import details, tables

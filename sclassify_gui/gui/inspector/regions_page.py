@@ -5,10 +5,10 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from sclassify_gui.analysis import Analysis
 from sclassify_gui.gui.inspector.page import Page
 from sclassify_gui.gui.table_view import TableView
 from sclassify_gui.gui.widgets import column, faint, holding, named
+from sclassify_gui.job import Analysis
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import counted
 from sclassify_gui.model.table import Table

@@ -33,6 +33,7 @@ class StructureWork(QObject):
         super().__init__(session)
         self._session, self._ask = session, ask
         self.unlabelled: Found | None = None  # the last library read, whose labels can be chosen again
+        session.started_afresh.connect(lambda: setattr(self, "unlabelled", None))
 
     def _change(self, title: str, change: Callable[[Placing, Monitor], Placing], costly: bool = False) -> None:
         session, began = self._session, [0.0]

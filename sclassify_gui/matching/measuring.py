@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sclassify_gui.jit import helper, kernel
+from sclassify_gui.matching.forward import CEILING, forward, odds_of, row_sum
+from sclassify_gui.matching.profiles import COMPOSITION_PSEUDOCOUNT, LONGEST_PROFILE, Profiles, rows_of_matrix
 from sclassify_gui.model.classification import NO_FAMILY
 from sclassify_gui.model.matches import NO_HIT
 from sclassify_gui.search.chance import SLOPE, K, bit_score, discounted
-from sclassify_gui.search.forward import CEILING, forward, odds_of, row_sum
 from sclassify_gui.search.lanes import Width
-from sclassify_gui.search.profiles import COMPOSITION_PSEUDOCOUNT, LONGEST_PROFILE, Profiles, rows_of_matrix
 from sclassify_gui.search.ranking import keep
 from sclassify_gui.search.scoring import BACKGROUND, GAP_EXTEND, GAP_OPEN, MATRIX, UNKNOWN
 from sclassify_gui.search.smith_waterman import Aligner

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from support import protein, proteins, relative
 
+from sclassify_gui.matching import forward
+from sclassify_gui.matching.profiles import build_profiles
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.proteins import offsets
-from sclassify_gui.search import forward
 from sclassify_gui.search.bench import Bench
 from sclassify_gui.search.lanes import WIDTHS, width_of
-from sclassify_gui.search.profiles import build_profiles
 from sclassify_gui.search.scoring import CODES, GAP_EXTEND, GAP_OPEN, MATRIX, NATS
 from sclassify_gui.search.smith_waterman import local_scores
 from sclassify_gui.search.trace import GAP, Gaps, best_alignment

@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sclassify_gui.matching.measuring import TAIL_SLOPE, Families, Own, measure
+from sclassify_gui.matching.profiles import Profiles, build_profiles
+from sclassify_gui.matching.regions import FURTHER_HIT, regions_of
 from sclassify_gui.model.classification import NO_FAMILY
 from sclassify_gui.model.hits import Hits, Lists
 from sclassify_gui.model.matches import CANDIDATES, MEASURES, NO_HIT, Matches, Stretches
@@ -19,9 +22,6 @@ from sclassify_gui.search.exact import Aligning
 from sclassify_gui.search.families import Targets
 from sclassify_gui.search.gather import gather
 from sclassify_gui.search.lanes import native_width
-from sclassify_gui.search.measuring import TAIL_SLOPE, Families, Own, measure
-from sclassify_gui.search.profiles import Profiles, build_profiles
-from sclassify_gui.search.regions import FURTHER_HIT, regions_of
 from sclassify_gui.search.smith_waterman import local_scores
 
 CONVINCING_HIT = 10.0  # a family that only its profile can find is no rival to a hit this strong

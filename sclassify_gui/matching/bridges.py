@@ -9,13 +9,13 @@ from dataclasses import replace
 import numpy as np
 
 from sclassify_gui.jit import helper, kernel
+from sclassify_gui.matching.measuring import best_path, self_bits
+from sclassify_gui.matching.profiles import rows_of_matrix
 from sclassify_gui.model.hits import Hits
 from sclassify_gui.model.matches import Links
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.room import room
 from sclassify_gui.search.lanes import Width, native_width
-from sclassify_gui.search.measuring import best_path, self_bits
-from sclassify_gui.search.profiles import rows_of_matrix
 from sclassify_gui.search.smith_waterman import Aligner
 
 WITNESS_HIT = 5.0
