@@ -60,7 +60,7 @@ def tenth_against_rest(data: Path, folder: Path) -> None:
         families = np.loadtxt(folder / "assignments.tsv", object, delimiter="\t", skiprows=1, usecols=2)
         return f"{np.mean(families == tenth.labels):.3f} right"
 
-    ours = sclassify(*given)
+    ours = sclassify(*given, "--search", "exact")
     print(f"A tenth of pfam against the rest, single, E = {CUTOFF:g}\n  SClassify: {ours}; {right()}")
     for name, cost, table in peer_searches(library, queries):
         sclassify(*given, "--hits", table)

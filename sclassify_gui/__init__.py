@@ -1,3 +1,3 @@
 """SClassify: protein family classification. Scripts start from `sclassify_gui.api`."""
 
-__version__ = "0.1.0"
+__version__ = "1.0.0"

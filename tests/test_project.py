@@ -105,3 +105,16 @@ api.save_project(analysis, sys.argv[1])
     assert done.returncode < 0 if on_full == "SIG_DFL" else "cannot be written" in done.stderr
     assert saved.read_bytes() == VERSION_1.read_bytes()
     assert on_full == "SIG_DFL" or list(saved.parent.iterdir()) == [saved]
+
+
+def test_version_3_opens_whole():
+    project = open_project(VERSION_1.with_name("version3.sclassify"))
+    analysis, placed = project.analysis(), project.placing.placed
+    assert (analysis.job.evidence.search, analysis.job.evidence.has_bundles, analysis.cutoff) == ("fast", True, 2.5e-3)
+    assert list(analysis.result.labels) == ["fam0", "fam0", "fam1"] and sorted(analysis.result.steps.pairs) == [
+        8,
+        40,
+        40,
+    ]
+    assert (placed.decider, len(placed.atlas), placed.atlas.names[0, 2]) == ("tree", 2, "Cytochrome c")
+    assert list(placed.by("blend").labels) == ["Mitochondrial", ""] and len(api.placements.votes(placed)) > 10

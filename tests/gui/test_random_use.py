@@ -84,13 +84,14 @@ def test_two_hundred_short_lives_leave_no_crash_thread_or_stale_result(qtbot, wo
             rng.choice([driver.wait, partial(qtbot.wait, rng.randrange(1, 9)), bool])()
             for question in window.findChildren(QMessageBox):
                 question.button(QMessageBox.StandardButton.Discard).click()
-        if seed % 2 and driver.wait().session.results:  # the others are closed in the middle of things
-            inputs, limits = session.inputs, session.settings.limits
-            fresh = api.classify(inputs.library, inputs.queries, cutoff=limits.cutoff or "auto")
-            assert driver.column("assignments", "family") == list(fresh.result.labels), seed
-            checked += 1
-        elif seed % 2:
-            assert not session.project.is_current and not driver["assignments"].rows.rowCount(), seed
+        if seed % 2:  # the others are closed in the middle of things
+            if not driver.wait().session.results:
+                assert not session.project.is_current and not driver["assignments"].rows.rowCount(), seed
+                driver.trigger("classify")
+            if len((inputs := session.inputs).queries):
+                fresh = api.classify(inputs.library, inputs.queries, cutoff=session.settings.limits.cutoff or "auto")
+                assert driver.column("assignments", "family") == list(fresh.result.labels), seed
+                checked += 1
         window.shut_down()
         assert not any(thread.isRunning() for thread in window.findChildren(QThread)), seed
         assert not [message for message in failures if "went wrong" in message], seed

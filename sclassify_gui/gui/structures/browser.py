@@ -33,17 +33,19 @@ class Browser(QTreeWidget):
         with QSignalBlocker(self):
             self.clear()
         self._outline, self._used_only = outline, used_only and bool(outline and outline.queries)
-        self._items, self._routes = {(): self.invisibleRootItem()}, []
+        self._items, self._routes = {}, []
         self._fill(())
 
     def _fill(self, parent: Route) -> None:
-        if (outline := self._outline) is None or self._items[parent].childCount():
+        # Not under invisibleRootItem: its wrapper outlives the widget, and then stands in for another object.
+        above = self._items.get(parent)
+        if (outline := self._outline) is None or (above and above.childCount()):
             return
         for route in sorted(outline.children.get(parent, ()), key=lambda each: natural_key(each[-1])):
             queries, members = len(outline.queries.get(route, ())), outline.members[route]
             if queries or not self._used_only:
                 cells = [route[-1], f"{members:,}" if members else "new", f"{queries:,}" if queries else ""]
-                item = self._items[route] = QTreeWidgetItem(self._items[parent], cells)
+                item = self._items[route] = QTreeWidgetItem(above, cells) if above else QTreeWidgetItem(self, cells)
                 item.setData(0, Qt.ItemDataRole.UserRole, len(self._routes))
                 self._routes.append(route)
                 item.setToolTip(0, plain_tip(route[-1]))
