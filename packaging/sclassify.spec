@@ -23,7 +23,11 @@ found = Analysis(
         *collect_data_files("distributed"),
         *copy_metadata("sclassify", recursive=True),  # with the licences
     ],
-    hiddenimports=["kernel_cache", *collect_submodules("pyhmmer", lambda name: ".tests" not in name)],
+    hiddenimports=[
+        "kernel_cache",
+        *collect_submodules("pyhmmer", lambda name: ".tests" not in name),
+        *collect_submodules("pyhmmer.platform"),  # a namespace package, which the search above passes by
+    ],
     excludes=["readline", "tkinter", "pyqtgraph.examples", "pyqtgraph.opengl"],
     # The caches go by the source's checksums, so it has to be there.
     module_collection_mode={"sclassify_gui": "py"},

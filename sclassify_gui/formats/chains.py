@@ -91,7 +91,7 @@ def _parsed(text: str, path: Path) -> Any:
             blocks = [block for block in gemmi.cif.read_string(text) if len(block.find_values("_atom_site.Cartn_x"))]
             structure = gemmi.make_structure_from_block(blocks[0])
         else:  # old files have a line number where the element and charge now stand
-            structure = gemmi.read_pdb_string(text, max_line_length=72)
+            structure = gemmi.read_pdb_string(text.encode("ascii", "replace"), max_line_length=72)
         structure.merge_chain_parts()
         structure.setup_entities()
         structure[0]
@@ -152,7 +152,7 @@ def _as_structure(chain: Chain, id_: str, label: str, path: Path) -> Structures:
 
 def read_chains(path: Path) -> Structures:
     """One chain is named after its file, and each of several after the file and itself. The description is a label."""
-    text = "".join(block.text for block in read_blocks(path))
+    text = "".join(block.text for block in read_blocks(path)).replace("\xa0", " ")  # as in a web page
     if not _ATOMS.search(text):
         raise NoAtoms.at(path, "It holds no atoms.")
     structure, stem, label = _parsed(text, path), stem_of(path), _ASTRAL_LABEL.search(text)

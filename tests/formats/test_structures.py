@@ -52,6 +52,7 @@ VARIANTS = {
     "ligands and DNA": [*LINES, "TER", *in_chain(LINES[0][21], LIGANDS), *DNA],
     "ligands with no TER": [*LINES, *in_chain(LINES[0][21], LIGANDS)],
     "old line numbers": [f"{line}  1.00 20.00      1CRJ{n:4}" for n, line in enumerate(LINES)],
+    "copied from a web page": [line.replace(" ", "\xa0") for line in LINES],
     "a simulation's names": [line.replace("HIS", "HSD") for line in LINES],
     "no C-alpha in a residue": [*LINES, f"{LINES[-1][:12]} N   GLY{LINES[-1][20:22]} 999{LINES[-1][26:]}"],
 }

@@ -87,6 +87,8 @@ class ScoresChart(Chart):
         key = _key((BLUE, "●", "existing"), (VERMILION, "✕", "new"), (GREEN, "★", "query"))
         super().__init__("scores", [*self._axes, self._level], named(key, "scores_key"))
         self.plot.setMouseEnabled(True, True)
+        for side in ("bottom", "left"):
+            self.plot.getAxis(side).enableAutoSIPrefix(False)
 
     def show_query(self, scores: np.ndarray) -> None:
         self._query = scores

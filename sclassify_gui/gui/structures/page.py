@@ -26,7 +26,7 @@ from sclassify_gui.model.table import Table, problem_table
 from sclassify_gui.project import Placing
 from sclassify_gui.report import placements
 
-TITLES = {"placements": "Assignments", "placed_families": "New families", "placed_merges": "Merge steps"}
+TITLES = {"placements": "Assignments", "placed_families": "New families", "placed_merges": "Merges"}
 TITLES |= {"scorecard": "Scorecard", "structure_problems": "Problems"}
 
 
@@ -53,7 +53,7 @@ class StructuresPage(QWidget):
         self._tabulator, self._superposer = Runner(self), Runner(self)
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
         top = split("structures_top", across, {self._charts(): 660, self._picture(): 420})
-        bottom = split("structures_bottom", across, {self._tables(): 500, self._inspector(): 580})
+        bottom = split("structures_bottom", across, {self._tables(): 540, self._inspector(): 540})
         whole = split(
             "structures", across, {self._side(): 270, split("structures_main", down, {top: 320, bottom: 320}): 1080}
         )
@@ -190,7 +190,7 @@ class StructuresPage(QWidget):
     def _inspect(self, query: int, reveal: bool = True) -> None:
         self._query, placed = query, self._shown.placing.placed
         self._verdict.setText(placements.verdict(placed, query) if placed else "Press Classify, then select a query.")
-        self._votes.show_table(placements.votes(placed, query) if placed else NOTHING)
+        self._votes.show_table(placements.votes(placed, query) if placed else NOTHING, refit=True)
         self._path.show_table(placements.paths(placed, query) if placed else NOTHING, refit=True)
         self._scores.show_query(placed.decisions.votes.scores[query] if placed else np.zeros(0))
         if reveal:
