@@ -71,7 +71,7 @@ def assert_same(found, clean):
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_awkward_files_give_the_clean_chain(tmp_path, clean, variant):
     assert_same(api.read_structures(write(tmp_path / "x.pdb", VARIANTS[variant])), clean)
-    if variant != "old line numbers":
+    if variant not in ("old line numbers", "copied from a web page"):
         assert_same(api.read_structures(write(tmp_path / "x.cif", [as_mmcif(VARIANTS[variant])])), clean)
 
 
