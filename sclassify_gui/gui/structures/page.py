@@ -53,9 +53,9 @@ class StructuresPage(QWidget):
         self._tabulator, self._superposer = Runner(self), Runner(self)
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
         top = split("structures_top", across, {self._charts(): 660, self._picture(): 420})
-        bottom = split("structures_bottom", across, {self._tables(): 540, self._inspector(): 540})
+        bottom = split("structures_bottom", across, {self._tables(): 520, self._inspector(): 580})
         whole = split(
-            "structures", across, {self._side(): 270, split("structures_main", down, {top: 320, bottom: 320}): 1080}
+            "structures", across, {self._side(): 250, split("structures_main", down, {top: 320, bottom: 320}): 1100}
         )
         whole.setStretchFactor(1, 1)
         self.setLayout(column(whole))
@@ -108,6 +108,7 @@ class StructuresPage(QWidget):
 
     def _tables(self) -> QWidget:
         self._tabs, self._views = named(QTabWidget(documentMode=True), "structure_tables"), list(map(TableView, TITLES))
+        self._tabs.setStyleSheet("QTabBar::tab { padding: 4px 5px }")  # so that all five show on a laptop
         for view in self._views:
             self._tabs.addTab(view, "")
             view.rows.modelReset.connect(self._name_tabs)
