@@ -22,6 +22,7 @@ found = Analysis(
         *(each for name in ("sclassify_gui", "mini3di", "scoring_matrices") for each in collect_data_files(name)),
         *collect_data_files("distributed"),
         *copy_metadata("sclassify", recursive=True),  # with the licences
+        *copy_metadata("distributed", recursive=True),  # it compares versions with the cluster's
     ],
     hiddenimports=[
         "kernel_cache",
