@@ -16,5 +16,6 @@ if __name__ == "__main__":
         library, rng = api.read_proteins(data / f"{name}.fa.gz"), np.random.default_rng(0)
         queries = library.take(rng.choice(len(library), count))
         shuffled = np.concatenate([rng.permutation(each) for each in np.split(queries.residues, queries.starts[1:-1])])
-        evalues = api.tables.hits(api.search(library, replace(queries, residues=shuffled), cutoff=1))["evalue"]
+        found = api.search(library, replace(queries, residues=shuffled), cutoff=1, search="exact")
+        evalues = api.tables.hits(found)["evalue"]
         print(name, *(f"E = {e:g}: {np.count_nonzero(evalues < e) / count / e:.2f}" for e in CUTOFFS), sep="  ")
