@@ -1,6 +1,7 @@
 """SClassify for scripts. docs/api.md has examples."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -13,24 +14,28 @@ from sclassify_gui.formats.archive import Record
 from sclassify_gui.formats.hierarchy import atlas_of
 from sclassify_gui.formats.labelling import Labelling
 from sclassify_gui.formats.library import join_libraries, label, label_if_possible, read_contents
+from sclassify_gui.formats.overwriting import FileConflict, write_recorded_file
 from sclassify_gui.formats.queries import join_queries
 from sclassify_gui.formats.recall import recalled
 from sclassify_gui.formats.sequences import read_entries
 from sclassify_gui.formats.stored import load_library, store_library
+from sclassify_gui.formats.text import reading, source_of
 from sclassify_gui.job import Analysis
 from sclassify_gui.model.choices import EXPORTS, Decider, Export, Method, Rule, SearchChoice
 from sclassify_gui.model.hits import LOOSEST_CUTOFF
 from sclassify_gui.model.monitor import Cancelled, Monitor
 from sclassify_gui.model.problems import InputError
-from sclassify_gui.model.proteins import Library, Proteins
+from sclassify_gui.model.proteins import Library, Proteins, Source
 from sclassify_gui.model.settings import Given, Limits, Settings, parse_cutoff
 from sclassify_gui.model.structures import Atlas, Structures
 from sclassify_gui.placing import Examination, Placement
 from sclassify_gui.report import exports, files, placements, tables
+from sclassify_gui.report.result_files import STRUCTURES_FOLDER, ResultFiles, write_results
 from sclassify_gui.study import Evaluation
 
 __all__ = [
     "Cancelled",
+    "FileConflict",
     "InputError",
     "Monitor",
     "classify",
@@ -78,7 +83,7 @@ def read_library(
     cache: bool = True,
     monitor: Monitor | None = None,
 ) -> Library:
-    """Files or folders. Equal family names are one family."""
+    """Read files, folders or archives. Equal family names are one family, unless SClassify made them up."""
     if not (listed := _paths(paths)):
         if labels:
             raise InputError("A label table needs a library: the sequences that it labels.")
@@ -198,12 +203,14 @@ def read_hierarchy(
     *,
     labels: File | None = None,
     levels: str | None = None,
+    field: str | int | None = None,
     cache: bool = True,
     monitor: Monitor | None = None,
 ) -> Atlas:
     """A library of structures, or sequences, each with its family, superfamily and fold."""
     monitor = monitor or Monitor()
-    return atlas_of(structures.read_structures(_paths(paths), monitor, cache), _optional(labels), levels, monitor)
+    found = structures.read_structures(_paths(paths), monitor, cache)
+    return atlas_of(found, _optional(labels), levels, monitor, None if field is None else str(field))
 
 
 def read_structures(paths: Files, *, monitor: Monitor | None = None) -> Structures:
@@ -211,81 +218,125 @@ def read_structures(paths: Files, *, monitor: Monitor | None = None) -> Structur
     return structures.as_batch([structures.read_structures(_paths(paths), monitor or Monitor()).structures])
 
 
+def _atlas(library: Atlas | Files, labels: File | None, cache: bool, monitor: Monitor | None) -> Atlas:
+    if not isinstance(library, Atlas):
+        return read_hierarchy(library, labels=labels, cache=cache, monitor=monitor)
+    if labels:
+        raise InputError("This library has its labels already. Give the label table to read_hierarchy instead.")
+    return library
+
+
 def consensus(
-    library: Atlas,
+    library: Atlas | Files,
     queries: Structures | Files,
     *,
+    labels: File | None = None,
     decider: Decider = "blend",
     cache: bool = True,
     monitor: Monitor | None = None,
 ) -> Placement:
     """Place each query in a family, a superfamily or a fold. `Placement.by` gives the other decider's answers."""
+    atlas = _atlas(library, labels, cache, monitor)
     batch = queries if isinstance(queries, Structures) else read_structures(queries, monitor=monitor)
-    return placing.place(library, batch, monitor or Monitor(), cache).by(decider)
+    return placing.place(atlas, batch, monitor or Monitor(), cache).by(decider)
 
 
 def evaluate_consensus(
-    library: Atlas, *, sample: int = FULL_SAMPLE, cache: bool = True, monitor: Monitor | None = None
+    library: Atlas | Files,
+    *,
+    labels: File | None = None,
+    sample: int = FULL_SAMPLE,
+    cache: bool = True,
+    monitor: Monitor | None = None,
 ) -> Examination:
     """Each component and each consensus, at each level with the ones below hidden."""
-    return placing.examine(library, sample, monitor or Monitor(), cache)
+    return placing.examine(_atlas(library, labels, cache, monitor), sample, monitor or Monitor(), cache)
 
 
-def write(result: Analysis | Evaluation | Search | Placement | Examination, out: File) -> None:
-    """What the command line writes: a folder of tables, or one file for a search."""
-    if isinstance(result, Analysis):
-        files.write_analysis(result, Path(out))
-    elif isinstance(result, Evaluation):
-        files.write_evaluation(result, Path(out))
-    elif isinstance(result, Placement):
-        placements.write_placement(result, Path(out))
-    elif isinstance(result, Examination):
-        placements.write_examination(result, Path(out))
-    else:
-        files.write_search(result, Path(out))
+def write(
+    result: Analysis | Evaluation | Search | Placement | Examination, out: File, *, force: bool = False
+) -> list[str]:
+    """Write what the command line writes: a folder of tables, or one file for a search.
+
+    Returns a sentence if files of earlier results were removed. Raises FileConflict if a file is in the way that
+    SClassify did not write or that has changed since, unless `force` is set. An input is never replaced.
+    """
+    if isinstance(result, Search):
+        files.write_search(result, Path(out), force)
+        return []
+    if isinstance(result, Analysis | Placement):
+        return export(result, out, ["tables"], force=force)
+    found = files.evaluation_files(result) if isinstance(result, Evaluation) else placements.examination_files(result)
+    return write_results(Path(out), [found], force)
 
 
-def save_project(result: Analysis | Placement, path: File) -> None:
-    """For the window, or for `open_project` or `open_placement`."""
+def save_project(result: Analysis | Placement, path: File, *, force: bool = False) -> None:
+    """Save a project for the window, `open_project` or `open_placement`. It may replace the one it was opened from."""
     if isinstance(result, Placement):
-        whole, sources = project.Project(placing=project.Placing.of(result)), result.sources
+        whole = project.Project(placing=project.Placing.of(result))
+        opened_as = result.project_sha256
     else:
-        whole, sources = project.Project.of(result), result.job.sources
-    files.spare_inputs([Path(path)], sources)
-    project.save_project(whole, Path(path))
+        whole = project.Project.of(result)
+        opened_as = result.job.project_sha256
+    write_recorded_file(Path(path), project.project_writer(whole), whole.sources, force, [opened_as] * bool(opened_as))
+
+
+def _opened(path: File) -> tuple[project.Project, Source]:
+    with reading(Path(path)):
+        source = source_of(Path(path))
+    return project.open_project(Path(path)), source
 
 
 def open_project(path: File) -> Analysis:
-    """With its cutoff and its edits."""
-    if (analysis := project.open_project(Path(path)).analysis()) is None:
+    """Return a project's results for sequences, with their limits and edits."""
+    whole, source = _opened(path)
+    if whole.job:
+        whole = replace(whole, job=replace(whole.job, project_sha256=source.sha256))
+    if (analysis := whole.analysis()) is None:
         raise InputError.at(path, NO_RESULTS.format("results for sequences"))
     return analysis
 
 
 def open_placement(path: File) -> Placement:
-    if (placed := project.open_project(Path(path)).placing.placed) is None:
+    """Return a project's results for structures."""
+    whole, source = _opened(path)
+    if (placed := whole.placing.placed) is None:
         raise InputError.at(path, NO_RESULTS.format("results for structures"))
-    return placed
+    return replace(placed, project_sha256=source.sha256)
 
 
-def export(
-    result: Analysis | Placement, out: File, only: Collection[Export] = (), monitor: Monitor | None = None
-) -> list[str]:
-    """Every kind of export, or only some. Returns a sentence for each thing that had to be left out."""
+def _exported(result: Analysis | Placement, only: Collection[Export], monitor: Monitor) -> ResultFiles:
     if unknown := set(only) - set(EXPORTS):
         raise InputError(f'"{unknown.pop()}" is not an export. Choose from {", ".join(EXPORTS)}.')
     if isinstance(result, Analysis):
-        return exports.export(result, Path(out), only or EXPORTS, monitor or Monitor())
-    placements.write_placement(result, Path(out), only or EXPORTS)
-    return [f"Structures have no export of {name}." for name in only if name not in placements.EXPORTED]
+        return exports.analysis_files(result, only or EXPORTS, monitor)
+    missing = [f"Structures have no export of {name}." for name in only if name not in placements.EXPORTED]
+    return replace(placements.placement_files(result, only or EXPORTS, monitor), left_out=missing)
 
 
-def export_project(path: File, out: File, only: Collection[Export] = (), monitor: Monitor | None = None) -> list[str]:
-    """Where it has results of both kinds, those for structures go in a folder of that name."""
-    whole = project.open_project(Path(path))
+def export(
+    result: Analysis | Placement,
+    out: File,
+    only: Collection[Export] = (),
+    monitor: Monitor | None = None,
+    *,
+    force: bool = False,
+) -> list[str]:
+    """Write every kind of export, or only some. Returns a sentence for each thing that was left out or removed."""
+    monitor = monitor or Monitor()
+    return write_results(Path(out), [_exported(result, only, monitor)], force, monitor)
+
+
+def export_project(
+    path: File, out: File, only: Collection[Export] = (), monitor: Monitor | None = None, *, force: bool = False
+) -> list[str]:
+    """Export a saved project. Where it has results of both kinds, those for structures go in a folder of that name."""
+    monitor = monitor or Monitor()
+    whole, source = _opened(path)
     if not (results := [result for result in (whole.analysis(), whole.placing.placed) if result]):
         raise InputError.at(path, NO_RESULTS.format("results"))
-    folders = (Path(out), Path(out, "structures"))
-    return [
-        each for result, folder in zip(results, folders, strict=False) for each in export(result, folder, only, monitor)
+    parts = [
+        replace(_exported(result, only, monitor), subfolder=subfolder, inputs=[source, *whole.sources])
+        for result, subfolder in zip(results, ("", STRUCTURES_FOLDER), strict=False)
     ]
+    return write_results(Path(out), parts, force, monitor)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sclassify_gui.formats.family_names import named_beside
 from sclassify_gui.formats.labelling import Labelling
 from sclassify_gui.formats.library import AS_DETECTED, Contents, join_libraries
 from sclassify_gui.formats.queries import join_queries
@@ -73,6 +74,17 @@ class Inputs:
         """Opening the same files again replaces them."""
         return self._rebuilt(tuple({_identity(item): item for item in (*self.items, *added)}.values()), added)
 
+    def with_new(self, *added: Item) -> "Inputs":
+        """Add items that were just read. A library's families are named to fit those of the libraries already here."""
+        inputs = self
+        for item in added:
+            others = [each for each in inputs.items if _identity(each) != _identity(item)]
+            libraries = [each.library for each in others if isinstance(each, OpenLibrary)]
+            if isinstance(item, OpenLibrary) and libraries:
+                item = replace(item, library=named_beside(item.library, libraries))
+            inputs = inputs.with_items(item)
+        return inputs
+
     def without(self, *removed: Item) -> "Inputs":
         gone = set(map(_identity, removed))
         return self._rebuilt(tuple(item for item in self.items if _identity(item) not in gone), removed)
@@ -102,4 +114,4 @@ class Inputs:
             if chosen.any():
                 added.append(OpenQueries(self.fresh_name(stem), part(chosen)))
         batches = [item for item in self.items if isinstance(item, OpenQueries) and item.enabled]
-        return self.without(*batches).with_items(*added)
+        return self.without(*batches).with_new(*added)

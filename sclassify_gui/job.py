@@ -10,7 +10,7 @@ from sclassify_gui.classify.direct import verdicts
 from sclassify_gui.classify.rules import Batch
 from sclassify_gui.deciders import Calibrated, Published, weights_of
 from sclassify_gui.evaluate.confidence import EVEN, tradeoff
-from sclassify_gui.evaluate.cutoff import Doubt
+from sclassify_gui.evaluate.cutoff import Doubt, can_tell
 from sclassify_gui.evidence.found import Evidence
 from sclassify_gui.model.choices import Rule
 from sclassify_gui.model.classification import Classification
@@ -40,6 +40,7 @@ class Prepared:
     lessons: Lessons = field(default_factory=Lessons)
     verdicts: Verdicts | None = None  # under the calibrated rule
     self_search: SelfSearch | None = None
+    project_sha256: str = ""  # of the project file that it was opened from, which it may therefore replace
     # The latest of each, so that an edit or a new limit repeats no work. Lists, because threads share them.
     _partial: list[tuple[bytes, Published | Calibrated]] = field(default_factory=list, init=False, repr=False)
     _latest: list[tuple[tuple[Choice, bytes], Classification]] = field(default_factory=list, init=False, repr=False)
@@ -125,6 +126,14 @@ class Analysis:
     @property
     def rule(self) -> Rule:
         return self.job.settings.rule_in_use
+
+    @property
+    def is_provisional(self) -> bool:
+        """Whether the library had yet to be tested, so that general values stand in for what it would teach."""
+        library, lessons = self.job.library, self.job.lessons
+        if self.rule == "calibrated":
+            return len(library) > 1 and lessons.calibration is None
+        return self.limits.cutoff is None and can_tell(library) and lessons.published is None
 
     @property
     def novel_share(self) -> float | None:

@@ -35,6 +35,7 @@ class Placement:
     trials: Trials
     families: dict[Decider, NewFamilies]
     decider: Decider = DECIDERS[0]
+    project_sha256: str = ""  # of the project file that it was opened from, which it may therefore replace
 
     def by(self, decider: Decider) -> "Placement":
         if decider not in DECIDERS:

@@ -10,7 +10,8 @@ import numpy as np
 from sclassify_gui import __version__
 from sclassify_gui.consensus.lesson import Decisions
 from sclassify_gui.evidence.found import Evidence, Searches
-from sclassify_gui.formats.archive import Record, read_archive, write_archive
+from sclassify_gui.formats.archive import Record, archive_writer, read_archive
+from sclassify_gui.formats.output import Writer
 from sclassify_gui.formats.stored import (
     load_calibration,
     load_curves,
@@ -37,7 +38,7 @@ from sclassify_gui.model.lessons import Lessons
 from sclassify_gui.model.matches import Links, Stretches, Verdicts
 from sclassify_gui.model.placement import NewFamilies, Trees, Trials
 from sclassify_gui.model.problems import InputError
-from sclassify_gui.model.proteins import Library, Proteins
+from sclassify_gui.model.proteins import Library, Proteins, Source
 from sclassify_gui.model.settings import Limits, Settings
 from sclassify_gui.model.structures import LEVELS, Atlas, Structures
 from sclassify_gui.placing import Placement
@@ -94,6 +95,21 @@ class Project:
             and job.queries is self.inputs.queries
             and replace(job.settings, limits=self.settings.limits) == self.settings
         )
+
+    @property
+    def sources(self) -> list[Source]:
+        """Every file that the project was made from, those that are switched off too."""
+        batches = [
+            item.library.proteins if isinstance(item, OpenLibrary) else item.proteins for item in self.inputs.items
+        ]
+        if self.placing.atlas:
+            batches.append(self.placing.atlas.structures.proteins)
+        if self.placing.queries:
+            batches.append(self.placing.queries.proteins)
+        sources = [source for batch in batches for source in batch.sources]
+        if self.settings.hits:
+            sources.append(Source(str(self.settings.hits), ""))
+        return [*sources, *(self.job.sources if self.job else ())]
 
     def analysis(self) -> Analysis | None:
         return self.job.at(self.settings.limits, self.edits) if self.job and self.is_current else None
@@ -223,7 +239,8 @@ def _load_placing(record: Record) -> Placing:
     return Placing(atlas, queries, record["decider"], stored)
 
 
-def save_project(project: Project, path: Path) -> None:
+def project_writer(project: Project) -> Writer:
+    """Return a function that writes the project to an open file."""
     record = {"format": FORMAT, "version": VERSION, "written_by": __version__}
     record["pinned"], record["pinned_confidence"] = (project.pinned or Limits())[:2]
     record |= _store_inputs(project.inputs, project.settings) | {"edits": list(map(vars, project.edits))}
@@ -232,7 +249,7 @@ def save_project(project: Project, path: Path) -> None:
         record["job"] = _store_job(job)
         if not project.is_current:  # a library that has grown keeps the hits for its next batch
             record["job_inputs"] = _store_inputs(Inputs.of(job.library, job.queries), job.settings)
-    write_archive(path, record)
+    return archive_writer(record)
 
 
 def open_project(path: Path) -> Project:

@@ -115,3 +115,29 @@ def example_atlas():
 def trace_lines(name):
     [path] = STRUCTURES.rglob(f"{name}.pdb.gz")
     return gzip.decompress(path.read_bytes()).decode().splitlines()[:-1]
+
+
+def genbank_text(members, locus="LOCUS       contig1                   12 bp    DNA     linear   BCT 01-JAN-2020"):
+    """A DNA entry with a CDS for each (locus tag, product, sequence)."""
+    features = "".join(
+        f'     CDS             1..12\n{" " * 21}/locus_tag="{tag}"\n{" " * 21}/product="{product}"\n'
+        f'{" " * 21}/translation="{sequence}"\n'
+        for tag, product, sequence in members
+    )
+    return (
+        f"{locus}\nDEFINITION  A genome.\nFEATURES             Location/Qualifiers\n     source          1..12\n"
+        f'{" " * 21}/organism="Escherichia coli"\n{features}ORIGIN\n        1 gtgaaatggt aa\n//\n'
+    )
+
+
+def uniprot_text(members):
+    """An entry for each (accession, family, sequence)."""
+    return "".join(
+        f"ID   {id_}_ECOLI   Reviewed;   {len(sequence)} AA.\nAC   {id_}; Q00000;\n"
+        "DE   RecName: Full=Some kinase {ECO:0000255};\nDE            EC=2.7.4.22;\n"
+        "GN   Name=pyrH {ECO:0000255}; OrderedLocusNames=b0171;\nOS   Escherichia coli.\n"
+        f"CC   -!- SIMILARITY: Belongs to the {family}. {{ECO:0000305}}.\n"
+        f"SQ   SEQUENCE   {len(sequence)} AA;  2000 MW;  0000000000000000 CRC64;\n"
+        f"     {sequence[:10]} {sequence[10:]}\n//\n"
+        for id_, family, sequence in members
+    )

@@ -154,7 +154,7 @@ def test_lessons_are_cached_by_content_and_damage_is_harmless(world, own_cache, 
 
     monkeypatch.setenv(cache.SIZE_VARIABLE, "0.00004")
     assert learns(method="single")[0] and sum(path.stat().st_size for path in own_cache.iterdir()) <= 40_000
-    monkeypatch.setenv(cache.FOLDER_VARIABLE, str(world.library / "no folder"))
+    monkeypatch.setenv("SCLASSIFY_CACHE", str(world.library / "no folder"))
     assert learns() == first
 
 

@@ -60,7 +60,7 @@ def test_the_command_places_the_example_and_its_project_exports_the_same(tmp_pat
     assert voters == [*(each.name for each in COMPONENTS), "hmm", "profile"]
 
     sclassify("export", tmp_path / "p.sclassify", "--out", tmp_path / "again")
-    for path in (tmp_path / "run").iterdir():
+    for path in (tmp_path / "run").glob("[!.]*"):
         assert path.read_text("utf-8") == (tmp_path / "again" / path.name).read_text("utf-8")
     assert ">1oc4_A" in (tmp_path / "again/families/LDH_and_MDH.new_1.fasta").read_text()
     by_tree = api.open_placement(tmp_path / "p.sclassify").by("tree")

@@ -30,7 +30,9 @@ def test_a_project_exports_what_the_run_wrote_with_its_inputs_gone(world, tmp_pa
         path.unlink()
     export = ["export", tmp_path / "p.sclassify", "--out", tmp_path / "again", "--only", "tables"]
     assert CliRunner().invoke(main, list(map(str, export))).exit_code == 0
-    run, again = ({path.name: path.read_text() for path in (tmp_path / name).iterdir()} for name in ("run", "again"))
+    run, again = (
+        {path.name: path.read_text() for path in (tmp_path / name).glob("[!.]*")} for name in ("run", "again")
+    )
     assert run == again and len(run) == 9
 
 

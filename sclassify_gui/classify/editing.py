@@ -7,6 +7,7 @@ import numpy as np
 
 from sclassify_gui.model.classification import Classification, Status
 from sclassify_gui.model.edits import Edit, Edits, Kind
+from sclassify_gui.model.labels import is_placeholder, spelling_key, tidy_label
 from sclassify_gui.model.problems import InputError
 from sclassify_gui.model.proteins import Proteins
 
@@ -27,12 +28,15 @@ class Editor:
     def _fresh_name(self) -> str:
         return next(name for name in map("curated_{}".format, count(1)) if name not in self._taken)
 
-    def _checked(self, name: str) -> str:
-        name = " ".join(name.split())
+    def _checked(self, name: str, was: str = "") -> str:
+        name = tidy_label(name)
         if not name:
             raise InputError("A family needs a name.")
-        if name in self._taken:
-            raise InputError(f"The name {name} is in use. To join two families, merge them.")
+        if is_placeholder(name):
+            raise InputError(f'In a library, "{name}" means that a protein has no family. Choose another name.')
+        alike = (other for other in self._taken - {was} if spelling_key(other) == spelling_key(name))
+        if in_use := name if name in self._taken else next(alike, None):
+            raise InputError(f"The name {in_use} is in use. To join two families, merge them.")
         if _AUTOMATIC_NAME.fullmatch(name):
             raise InputError(f"Names like {name} are given automatically and change with the cutoff. Choose another.")
         return name
@@ -49,7 +53,8 @@ class Editor:
     def rename(self, family: int, name: str) -> Edits:
         if self._is_automatic(family):
             return (self._hold("renamed", family, self._checked(name)),)
-        return (Edit("renamed", self._checked(name), was=self._result.families[family]),)
+        was = self._result.families[family]
+        return (Edit("renamed", self._checked(name, was), was=was),)
 
     def merge(self, families: list[int]) -> Edits:
         """Into the known one among them, or else the first that has a name of the user's."""
@@ -66,7 +71,7 @@ class Editor:
 
     def move(self, queries: np.ndarray, name: str) -> Edits:
         """To a family, a new one, or with no name out of any."""
-        name, first = " ".join(name.split()), Edits()
+        name, first = tidy_label(name), Edits()
         if (family := self._result.family_named(name)) is not None:
             name, first = self._lasting(family, "renamed")
         elif name:

@@ -1,13 +1,14 @@
 """The `sclassify` commands. Each imports the workflow only when it runs."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from sclassify_gui import __version__
 from sclassify_gui.cli import options, terminal
-from sclassify_gui.cli.terminal import Job, say, warn_of
+from sclassify_gui.cli.terminal import Job, say, warn, warn_of
 from sclassify_gui.model.choices import (
     DECIDER_HELP,
     DECIDERS,
@@ -20,8 +21,29 @@ from sclassify_gui.model.choices import (
     Export,
 )
 
+if TYPE_CHECKING:
+    from sclassify_gui.report.result_files import Command
+
 LIBRARY_HELP = "Files or folders of proteins in known families."
 QUERIES_HELP = "Files or folders of proteins."
+
+
+def _check_outputs(
+    inputs: Iterable[Path | None], force: bool, folder: tuple[Path, "Command"] | None, file: Path | None
+) -> None:
+    """Refuse, before the work starts, a folder of tables or a single file that could not be written."""
+    from sclassify_gui.formats.output import check_writable, is_stream
+    from sclassify_gui.formats.overwriting import check_file
+    from sclassify_gui.model.proteins import Source
+    from sclassify_gui.report.result_files import check_results_folder
+
+    sources = [Source(str(path), "") for path in inputs if path]
+    if folder:
+        check_results_folder(*folder, sources, force)
+    if file:
+        check_file(file, sources, force)
+        if not is_stream(file):
+            check_writable(file.parent)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110})
@@ -34,6 +56,7 @@ def main() -> None:
 @options.paths("--library", False, f"{LIBRARY_HELP} With none, families are built from the queries alone.")
 @options.paths("--queries", True, QUERIES_HELP)
 @options.out_folder
+@options.force
 @click.option("--method", type=click.Choice(METHODS), default=METHODS[0], help=options.described(METHOD_HELP))
 @click.option("--rule", type=click.Choice(RULES), default=RULES[0], help=options.described(RULE_HELP))
 @click.option(
@@ -47,6 +70,7 @@ def classify(
     queries: tuple[Path, ...],
     out: Path,
     project: Path | None,
+    force: bool,
     labelling: dict[str, Any],
     job: Job,
     **how: Any,
@@ -54,16 +78,14 @@ def classify(
     """Assign queries to families."""
     with job as monitor:
         from sclassify_gui import api
-        from sclassify_gui.formats.output import check_writable
         from sclassify_gui.report import sentences
 
-        for folder in (out, project.parent) if project else (out,):
-            check_writable(folder)
+        _check_outputs([*library, *queries, labelling["labels"], how["hits"]], force, (out, "classify"), project)
         families = api.read_library(library, cache=how["cache"], monitor=monitor, **labelling)
         analysis = api.classify(families, queries, monitor=monitor, **how)
-        api.write(analysis, out)
+        warn(api.write(analysis, out, force=force))
         if project:
-            api.save_project(analysis, project)
+            api.save_project(analysis, project, force=force)
     warn_of(analysis.job.problems, str(out / "problems.tsv"))
     say(f"{sentences.limits(analysis.choice)} {analysis.reason} {sentences.novelty(analysis)}".rstrip())
     if curves := analysis.curves:
@@ -74,6 +96,7 @@ def classify(
 @main.command(cls=options.ManyPaths)
 @options.paths("--library", True, LIBRARY_HELP)
 @options.out_folder
+@options.force
 @click.option(
     "--method", "methods", type=click.Choice(METHODS), multiple=True, default=METHODS[:1], help="May be repeated."
 )
@@ -84,6 +107,7 @@ def classify(
 def evaluate(
     library: tuple[Path, ...],
     out: Path,
+    force: bool,
     labelling: dict[str, Any],
     job: Job,
     **how: Any,
@@ -91,13 +115,12 @@ def evaluate(
     """Measure accuracy and mis-classification on a library, at every cutoff."""
     with job as monitor:
         from sclassify_gui import api
-        from sclassify_gui.formats.output import check_writable
         from sclassify_gui.report import sentences
 
-        check_writable(out)
+        _check_outputs([*library, labelling["labels"], how["hits"]], force, (out, "evaluate"), None)
         families = api.read_library(library, cache=how["cache"], monitor=monitor, **labelling)
         evaluation = api.evaluate(families, monitor=monitor, **how)
-        api.write(evaluation, out)
+        warn(api.write(evaluation, out, force=force))
     warn_of(evaluation.problems, str(out / "problems.tsv"))
     say("\n".join(sentences.findings(evaluation)))
 
@@ -107,17 +130,16 @@ def evaluate(
 @options.paths("--queries", True, QUERIES_HELP)
 @click.option("--out", type=options.PATH, required=True, metavar="FILE", help="Query, target, e-value and bit score.")
 @click.option("--cutoff", default="10", metavar="E", help="The largest e-value written.")
+@options.force
 @options.for_a_search
-def search(library: tuple[Path, ...], queries: tuple[Path, ...], out: Path, job: Job, **how: Any) -> None:
+def search(library: tuple[Path, ...], queries: tuple[Path, ...], out: Path, force: bool, job: Job, **how: Any) -> None:
     """List the queries' hits in the library."""
     with job as monitor:
         from sclassify_gui import api
-        from sclassify_gui.formats.output import check_writable, is_stream
 
-        if not is_stream(out):
-            check_writable(out.parent)
+        _check_outputs([*library, *queries], force, None, out)
         found = api.search(library, queries, monitor=monitor, **how)
-        api.write(found, out)
+        api.write(found, out, force=force)
     warn_of((*found.library.problems, *found.queries.problems))
 
 
@@ -126,8 +148,10 @@ def search(library: tuple[Path, ...], queries: tuple[Path, ...], out: Path, job:
 @click.option("--labels", type=options.PATH, metavar="TABLE", help="Each member's place, such as a.1.1.2.")
 @options.paths("--queries", False, "PDB, mmCIF or FASTA files, or folders of them.")
 @options.out_folder
+@options.force
 @click.option("--decider", type=click.Choice(DECIDERS), default=DECIDERS[0], help=options.described(DECIDER_HELP))
 @click.option("--levels", metavar="A,B,C", help="The depths, or the columns, of the family, superfamily and fold.")
+@click.option("--family-field", "field", metavar="NAME", help="The label table's column with the hierarchy.")
 @click.option("--project", type=options.PATH, metavar="FILE", help="Also save a project that the window opens.")
 @click.option("--evaluate", is_flag=True, help="Test the library's own members, in place of any queries.")
 @click.option("--sample", type=click.IntRange(1), default=15_000, metavar="N", help="Evaluate this many at most.")
@@ -138,8 +162,10 @@ def consensus(
     labels: Path | None,
     queries: tuple[Path, ...],
     out: Path,
+    force: bool,
     decider: Decider,
     levels: str | None,
+    field: str | None,
     project: Path | None,
     evaluate: bool,
     sample: int,
@@ -151,21 +177,20 @@ def consensus(
         raise click.UsageError("Give --queries to place them, or --evaluate with no queries and no project.")
     with terminal.job(threads) as monitor:
         from sclassify_gui import api
-        from sclassify_gui.formats.output import check_writable
 
-        for folder in (out, project.parent) if project else (out,):
-            check_writable(folder)
-        atlas = api.read_hierarchy(library, labels=labels, levels=levels, cache=not no_cache, monitor=monitor)
+        command: Command = "consensus --evaluate" if evaluate else "consensus"
+        _check_outputs([*library, *queries, labels], force, (out, command), project)
+        atlas = api.read_hierarchy(
+            library, labels=labels, levels=levels, field=field, cache=not no_cache, monitor=monitor
+        )
         if evaluate:
-            api.write(
-                examined := api.evaluate_consensus(atlas, sample=sample, cache=not no_cache, monitor=monitor), out
-            )
+            examined = api.evaluate_consensus(atlas, sample=sample, cache=not no_cache, monitor=monitor)
+            warn(api.write(examined, out, force=force))
         else:
-            api.write(
-                placed := api.consensus(atlas, queries, decider=decider, cache=not no_cache, monitor=monitor), out
-            )
+            placed = api.consensus(atlas, queries, decider=decider, cache=not no_cache, monitor=monitor)
+            warn(api.write(placed, out, force=force))
             if project:
-                api.save_project(placed, project)
+                api.save_project(placed, project, force=force)
     warn_of(atlas.structures.proteins.problems if evaluate else placed.problems, str(out / "problems.tsv"))
     say(api.placements.findings((examined if evaluate else placed).trials, decider))
     if not evaluate:
@@ -175,14 +200,12 @@ def consensus(
 @main.command()
 @click.argument("project", type=options.PATH)
 @options.out_folder
+@options.force
 @click.option("--only", type=click.Choice(list(EXPORTS)), multiple=True, help="May be repeated.  [default: all]")
 @options.threads
-def export(project: Path, out: Path, only: tuple[Export, ...], threads: int | None) -> None:
+def export(project: Path, out: Path, force: bool, only: tuple[Export, ...], threads: int | None) -> None:
     """Write a project's tables, sequences, alignments, profiles, trees, network, library and report."""
     with terminal.job(threads) as monitor:
         from sclassify_gui import api
-        from sclassify_gui.formats.output import check_writable
 
-        check_writable(out)
-        for left_out in api.export_project(project, out, only, monitor):
-            say(f"Warning: {left_out}")
+        warn(api.export_project(project, out, only, monitor, force=force))

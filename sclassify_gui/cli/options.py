@@ -67,9 +67,15 @@ tolerate = click.option(
     help="The mis-classification that auto aims at, such as 2%; else at most 5%.",
 )
 hits = click.option(
-    "--hits", type=PATH, metavar="TABLE", help="Use a BLAST, SSEARCH, DIAMOND or MMseqs2 table instead of searching."
+    "--hits",
+    type=PATH,
+    metavar="TABLE",
+    help="Use a table from BLAST, DIAMOND, MMseqs2, SSEARCH or phmmer instead of searching.",
 )
 out_folder = click.option("--out", type=PATH, required=True, metavar="DIR", help="The folder for the results.")
+force = click.option(
+    "--force", is_flag=True, help="Replace files that SClassify did not write or that have changed, but never an input."
+)
 max_identity = click.option(
     "--max-identity",
     type=click.FloatRange(0, 1, min_open=True),

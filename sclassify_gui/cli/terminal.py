@@ -26,6 +26,12 @@ def say(message: str) -> None:
     click.echo(message, err=True)
 
 
+def warn(sentences: Sequence[str]) -> None:
+    """Print each sentence as a warning."""
+    for sentence in sentences:
+        say(f"Warning: {sentence}")
+
+
 def warn_of(problems: Sequence[Problem], all_listed_in: str = "") -> None:
     for problem in problems[: PROBLEMS_SHOWN if all_listed_in else None]:
         say(f"Warning: {problem}")

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from sclassify_gui.formats.output import write_files
+from sclassify_gui.formats.output import Writer
 from sclassify_gui.model.problems import InputError
 from sclassify_gui.model.proteins import texts
 
@@ -42,7 +42,9 @@ def _mapped(file: IO[bytes], info: zipfile.ZipInfo, member: IO[bytes]) -> np.nda
     return np.asarray(np.memmap(file, dtype, "c", skipped, shape, "F" if by_columns else "C"))
 
 
-def write_archive(path: Path, record: Record) -> None:
+def archive_writer(record: Record) -> Writer:
+    """Return a function that writes the record to an open file."""
+
     def write(file: IO[bytes]) -> None:
         with zipfile.ZipFile(file, "w") as archive:
 
@@ -62,7 +64,7 @@ def write_archive(path: Path, record: Record) -> None:
 
             archive.writestr(MANIFEST, json.dumps(record, default=stored), zipfile.ZIP_DEFLATED)
 
-    write_files({path: write})
+    return write
 
 
 def read_archive(path: Path, check: Callable[[Record], None], mapped: bool = False) -> Record:

@@ -10,24 +10,19 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 from weakref import WeakKeyDictionary
 
-from platformdirs import user_cache_path
-
 from sclassify_gui import __version__
-from sclassify_gui.formats.archive import Record, read_archive, write_archive
+from sclassify_gui.formats.archive import Record, archive_writer, read_archive
+from sclassify_gui.formats.output import write_file
 from sclassify_gui.formats.text import reading
 from sclassify_gui.model.problems import InputError
-from sclassify_gui.resource import resource
+from sclassify_gui.resource import cache_folder, make_cache_folder, resource
 
-FOLDER_VARIABLE, SIZE_VARIABLE = "SCLASSIFY_CACHE", "SCLASSIFY_CACHE_GB"
+SIZE_VARIABLE = "SCLASSIFY_CACHE_GB"
 USUAL_GIGABYTES = 4
 SUFFIX = ".sclassify-cache"
 ABANDONED_SECONDS = 3_600
 
 Value = TypeVar("Value")
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get(FOLDER_VARIABLE) or user_cache_path("SClassify", appauthor=False))
 
 
 def _most_bytes() -> float:
@@ -94,8 +89,8 @@ class Cache:
         if path := self._path(about):
             most_bytes = _most_bytes()
             with contextlib.suppress(InputError, OSError):
-                path.parent.mkdir(0o700, parents=True, exist_ok=True)  # it gives away the library's sequences
-                write_archive(path, {"name": path.name, "value": record})
+                make_cache_folder()
+                write_file(path, archive_writer({"name": path.name, "value": record}))
                 _make_room(path.parent, most_bytes)
 
     def fetch(self, about: object, make: Callable[[], Record]) -> Record:

@@ -1,52 +1,65 @@
 """The protein chains of a PDB or mmCIF file: the first model, one conformer, and the polymer alone."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sclassify_gui.formats.text import plain_name, read_blocks, source_of
+from sclassify_gui.formats import plddt
+from sclassify_gui.formats.names import printable
+from sclassify_gui.formats.pdb_chains import Part, parts_of
+from sclassify_gui.formats.text import Block, plain_name
+from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import InputError, Problem, counted
 from sclassify_gui.model.proteins import Proteins, texts
 from sclassify_gui.model.structures import LONGEST_CHAIN, SHORTEST_STRUCTURE, Structures
 
 STRUCTURE_SUFFIXES = (".pdb", ".ent", ".cif", ".mmcif", ".pdb1")
-LEAST_PLDDT = 50
+MAX_CHARACTERS = 128 << 20
+MAX_ATOMS = 1_000_000
+MAX_CHAINS = 2_000
 BACKBONE = ("N", "CA", "C")
 # Where N and C usually lie: along the bisector of the two neighbouring C-alphas, across it, and out of their plane.
 USUAL_PLACES = np.array([[0.79, -1.16, 0.3], [0.0, 0.0, 0.0], [0.79, 1.22, 0.03]])
 
 _ATOMS = re.compile(r"^(?:ATOM  |HETATM|ATOM \d|_atom_site\.)", re.MULTILINE)
 _MMCIF = re.compile(r"^\s*_atom_site\.", re.MULTILINE)
-_PREDICTED = re.compile(r"^TITLE +(?:ALPHAFOLD|ESMFOLD)|^_ma_qa_metric", re.MULTILINE)
+_STRUCTURE_LINE = re.compile(r"^(?:(?:ATOM[ \d]{2}|HETATM).{24}(?:[ \d-]{4}\.\d{3}){3}|\s*_atom_site\.)", re.MULTILINE)
+_END_OF_MODEL = re.compile(r"^ENDMDL", re.MULTILINE)
 _ASTRAL_LABEL = re.compile(r"^REMARK +99 ASTRAL SCOPe?-sccs: (\S+)", re.MULTILINE)
-
-
-class NoAtoms(InputError):
-    """The file is readable, but holds no structure."""
 
 
 class Chain(NamedTuple):
     name: str
     sequence: str
     backbone: np.ndarray  # (residues, BACKBONE, 3), with NaN for a missing atom
-    note: str
+    b_factors: np.ndarray  # of the C-alpha atoms
+    segment: str
+    note: str = ""
 
 
 def is_structure_file(path: Path) -> bool:
+    """Tell by its name whether the file holds a structure."""
     return plain_name(path).suffix.lower() in STRUCTURE_SUFFIXES
 
 
+def looks_like_structure(head: Block) -> bool:
+    """Tell by its start whether the file holds a structure. CATH's files, for one, have no suffix."""
+    text = head.text
+    return ("ATOM" in text or "_atom_site." in text) and bool(_STRUCTURE_LINE.search(text.replace("\xa0", " ")))
+
+
 def stem_of(path: Path) -> str:
-    """The archive's pdb1abc.ent is 1abc."""
+    """Return the id that a file gives its structure. The PDB's pdb1abc.ent is 1abc, and ECOD's 12.pdbnum.pdb is 12."""
     name = plain_name(path)
-    return (
-        re.sub(r"^pdb(\d\w{3})\.ent$", r"\1.ent", name.name)[: -len(name.suffix)]
-        if is_structure_file(path)
-        else name.name
-    )
+    if not is_structure_file(path):
+        return printable(name.name)
+    return printable(re.sub(r"^pdb(\d\w{3})\.ent$", r"\1.ent", name.name)[: -len(name.suffix)]).removesuffix(".pdbnum")
 
 
 @cache
@@ -60,10 +73,10 @@ def _letter(name: str) -> str:
     return (info.one_letter_code.upper().strip() or "X") if info.is_amino_acid() else ""
 
 
-def _chain(chain: Any, parents: dict[str, str], predicted: bool) -> Chain:
+def _chain(chain: Any, parents: dict[str, str], segment: str) -> Chain:
     import gemmi
 
-    letters, places, trust, missing = [], [], [], [np.nan] * 3
+    letters, places, b_factors, missing = [], [], [], [np.nan] * 3
     for residue in chain.first_conformer():
         letter = _letter(parents.get(residue.name, residue.name))
         atoms = [residue.find_atom(name, "*") for name in BACKBONE]
@@ -71,33 +84,86 @@ def _chain(chain: Any, parents: dict[str, str], predicted: bool) -> Chain:
         if letter and atoms[1] and not is_ligand:
             letters.append(letter)
             places.append([atom.pos.tolist() if atom else missing for atom in atoms])
-            trust.append(atoms[1].b_iso)
-    backbone, plddt = np.array(places).reshape(-1, 3, 3), np.array(trust)
-    kept, note = np.isfinite(backbone[:, 1]).all(axis=1), ""
-    sure = plddt * (100 if plddt.max(initial=0) <= 1 else 1) >= LEAST_PLDDT
-    if predicted and SHORTEST_STRUCTURE <= np.count_nonzero(sure) < len(sure):
-        kept, note = (
-            kept & sure,
-            f"Left out: {counted(int((~sure).sum()), 'residue')} with pLDDT under {LEAST_PLDDT}.",
-        )
-    return Chain(chain.name, "".join(np.array(letters, str)[kept]), backbone[kept], note)
+            b_factors.append(atoms[1].b_iso)
+    backbone = np.array(places).reshape(-1, 3, 3)
+    kept = np.isfinite(backbone[:, 1]).all(axis=1)
+    return Chain(chain.name, "".join(np.array(letters, str)[kept]), backbone[kept], np.array(b_factors)[kept], segment)
 
 
-def _parsed(text: str, path: Path) -> Any:
+def _confident_part(chain: Chain) -> Chain:
+    """Leave out a predicted chain's doubtful residues, unless too few others are left."""
+    kept = plddt.as_plddt(chain.b_factors) >= plddt.LEAST_PLDDT
+    if not SHORTEST_STRUCTURE <= np.count_nonzero(kept) < len(kept):
+        return chain
+    return chain._replace(
+        sequence="".join(np.array(list(chain.sequence))[kept]),
+        backbone=chain.backbone[kept],
+        b_factors=chain.b_factors[kept],
+        note=f"Left out: {counted(int((~kept).sum()), 'residue')} with pLDDT under {plddt.LEAST_PLDDT}.",
+    )
+
+
+def _first_model(blocks: Iterable[Block], path: Path, monitor: Monitor) -> str:
+    """Return the text up to the end of the first model. What is too large is refused as soon as that shows."""
+    texts_, characters, atoms = [], 0, 0
+    for block in blocks:
+        monitor.check()
+        end = _END_OF_MODEL.search(block.text) if "ENDMDL" in block.text else None
+        text = block.text[: end and end.start()].replace("\xa0", " ")  # as in a web page
+        characters += len(text)
+        atoms += text.count("\nATOM") + text.count("\nHETATM")
+        if characters > MAX_CHARACTERS or atoms > MAX_ATOMS:
+            limit = f"{MAX_ATOMS:,} atoms and {MAX_CHARACTERS >> 20} MiB of text"
+            raise InputError.at(path, f"It is too large: the limit for a structure is {limit}.")
+        texts_.append(text.encode("ascii", "replace").decode())
+        if end:
+            break
+    return "".join(texts_)
+
+
+def _parsed(text: str, is_mmcif: bool, path: Path) -> Any:
     import gemmi
 
     try:
-        if _MMCIF.search(text):
+        if is_mmcif:
             blocks = [block for block in gemmi.cif.read_string(text) if len(block.find_values("_atom_site.Cartn_x"))]
-            structure = gemmi.make_structure_from_block(blocks[0])
+            structure = gemmi.make_structure_from_block(blocks[0]) if blocks else gemmi.Structure()
         else:  # old files have a line number where the element and charge now stand
-            structure = gemmi.read_pdb_string(text.encode("ascii", "replace"), max_line_length=72)
+            structure = gemmi.read_pdb_string(text, max_line_length=72)
         structure.merge_chain_parts()
         structure.setup_entities()
-        structure[0]
     except (RuntimeError, ValueError, IndexError) as error:
-        raise InputError.at(path, f"It cannot be read as PDB or mmCIF ({str(error).splitlines()[0]}).") from None
+        reason = str(error).partition("\n")[0]
+        raise InputError.at(path, f"It cannot be read as PDB or mmCIF ({reason}).") from None
+    if not len(structure):  # gemmi reads no atom from a table that lacks one of the columns that it needs
+        raise InputError.at(path, "It cannot be read as mmCIF: its table of atoms lacks a column.")
     return structure
+
+
+def _chains(text: str, path: Path) -> list[Chain]:
+    is_mmcif = "_atom_site." in text and bool(_MMCIF.search(text))
+    parts = [Part(text, {})] if is_mmcif else list(islice(parts_of(text), MAX_CHAINS + 1))
+    if len(parts) > MAX_CHAINS:
+        raise InputError.at(path, f"It is too large: the limit for a structure is {MAX_CHAINS:,} chains.")
+    chains: list[Chain] = []
+    parents: dict[str, str] = {}
+    for part in parts:
+        structure = _parsed(part.text, is_mmcif, path)
+        parents |= {each.res_id.name: each.parent_comp_id for each in structure.mod_residues if each.parent_comp_id}
+        chains += [_chain(chain, parents, part.segments.get(chain.name, "")) for chain in structure[0]]
+    return [chain for chain in chains if chain.sequence]
+
+
+def _chain_names(chains: list[Chain]) -> list[str]:
+    """Chains that share a letter, or have none, go by their segment ids, or else are numbered."""
+    uses = Counter(chain.name for chain in chains)
+    names = [chain.name if chain.name and uses[chain.name] == 1 else chain.segment or chain.name for chain in chains]
+    uses, seen = Counter(names), Counter[str]()
+    for index, name in enumerate(names):
+        if uses[name] > 1 or not name:
+            seen[name] += 1
+            names[index] = f"{name}{seen[name]}"
+    return names
 
 
 def _completed(backbone: np.ndarray) -> np.ndarray:
@@ -150,18 +216,19 @@ def _as_structure(chain: Chain, id_: str, label: str, path: Path) -> Structures:
     return Structures(proteins, alphas.astype(np.float32), _states(chain.backbone), np.ones(1, bool))
 
 
-def read_chains(path: Path) -> Structures:
+def read_chains(path: Path, blocks: Iterable[Block], monitor: Monitor) -> Structures:
     """One chain is named after its file, and each of several after the file and itself. The description is a label."""
-    text = "".join(block.text for block in read_blocks(path)).replace("\xa0", " ")  # as in a web page
+    text = _first_model(blocks, path, monitor)
     if not _ATOMS.search(text):
-        raise NoAtoms.at(path, "It holds no atoms.")
-    structure, stem, label = _parsed(text, path), stem_of(path), _ASTRAL_LABEL.search(text)
-    parents = {each.res_id.name: each.parent_comp_id for each in structure.mod_residues if each.parent_comp_id}
-    predicted = bool(_PREDICTED.search(text)) or stem.startswith("AF-")
-    chains = [_chain(chain, parents, predicted) for chain in structure[0]]
-    chains = [chain for chain in chains if chain.sequence]
-    if not chains:
+        raise InputError.at(path, "It holds no atoms.")
+    if not (chains := _chains(text, path)):
         raise InputError.at(path, "It holds no amino acid with a C-alpha atom.")
-    ids = [f"{stem}_{chain.name}" if len(chains) > 1 else stem for chain in chains]
+    stem, label = stem_of(path), _ASTRAL_LABEL.search(text)
+    is_predicted = plddt.is_declared_predicted(text, stem)
+    if is_predicted is None:
+        is_predicted = any(plddt.looks_like_plddt(chain.backbone[:, 1], chain.b_factors) for chain in chains)
+    if is_predicted:
+        chains = list(map(_confident_part, chains))
+    ids = [f"{stem}_{name}" for name in _chain_names(chains)] if len(chains) > 1 else [stem]
     found = [_as_structure(chain, id_, label[1] if label else "", path) for chain, id_ in zip(chains, ids, strict=True)]
-    return Structures.join(found).but(sources=(source_of(path),))
+    return Structures.join(found)

@@ -1,33 +1,57 @@
-"""Clustal alignments, as Clustal, MUSCLE, MAFFT, Kalign and T-Coffee write them."""
+"""Clustal alignments, as Clustal, MUSCLE, MAFFT, Kalign and T-Coffee write them.
 
-import io
+These programs cut names short, so two rows may have the same one. Rows therefore go by their place in a block.
+"""
+
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from sclassify_gui.formats.records import Records
 from sclassify_gui.formats.text import Block, numbered_lines
 from sclassify_gui.model.problems import InputError
 
 START = re.compile(r"\s*(CLUSTAL|MUSCLE|PROBCONS|MSAPROBS|Kalign|Biopython).*(alignment|format|\d\.\d)", re.IGNORECASE)
-_ROW = re.compile(r"[^\s*:.]")
+_NOT_ONLY_MARKS = re.compile(r"[^\s*:.]")
+_ROW = re.compile(r"\s*(\S+)\s+(\S+)(?:\s+\d+)?\s*")
+
+
+class _Row(NamedTuple):
+    line: int
+    name: str
+    letters: str
+
+
+def _rows_per_block(rows: list[_Row]) -> int:
+    """A block ends at a gap between lines, after which its names come again in order."""
+    steps = [after.line - before.line for before, after in pairwise(rows)]
+    usual_step = min(steps, default=1)
+    ends = [count for count, step in enumerate(steps, 1) if step > usual_step]
+    if not ends and len({len(row.letters) for row in rows}) > 1:  # an editor has removed the gaps
+        ends = list(range(1, len(rows)))
+    names = [row.name for row in rows]
+    again = [count for count in ends if names[count] == names[0]]
+    repeating = (count for count in again if names[count:] == names[:-count])
+    return next(repeating, again[0] if again else len(rows))
 
 
 def read_clustal(blocks: Iterable[Block], records: Records, path: Path) -> None:
-    from Bio import AlignIO
-
-    # Editors trim the lines of * and : marks, and Biopython is strict about their width.
-    header, *lines = [(number, line.rstrip()) for number, line in numbered_lines(blocks) if _ROW.search(line)]
-    if not lines:  # Biopython would wait for them for ever
+    """Add a record for each row of the alignment."""
+    header, *lines = [(number, line) for number, line in numbered_lines(blocks) if _NOT_ONLY_MARKS.search(line)]
+    if not lines:
         raise InputError.at(path, "This Clustal alignment has no rows.", header[0])
-    first_name = lines[0][1].split()[0]
-    body = "".join("\n" * (line.split()[0] == first_name) + line + "\n" for _, line in lines)
-    try:
-        alignment = AlignIO.read(io.StringIO(f"CLUSTAL W\n\n{body}"), "clustal")
-    except (ValueError, AssertionError, IndexError) as error:
-        reason = " ".join(str(error).split())[:120].rstrip(".") or "its rows do not line up"
-        raise InputError.at(path, f"This Clustal alignment is malformed ({reason}).", header[0]) from None
-    if len(lines) % len(alignment):
-        raise InputError.at(path, "This Clustal alignment is cut short.", lines[-1][0])
-    for (number, _), record in zip(lines, alignment, strict=False):
-        records.add(record.id, "", str(record.seq), number)
+    rows = []
+    for number, line in lines:
+        if not (found := _ROW.fullmatch(line)):
+            raise InputError.at(path, "This Clustal alignment is malformed: a row is a name and its letters.", number)
+        rows.append(_Row(number, found[1], found[2]))
+    size = _rows_per_block(rows)
+    for index, row in enumerate(rows):
+        if row.name != rows[index % size].name or len(row.letters) != len(rows[index - index % size].letters):
+            raise InputError.at(path, "This Clustal alignment is malformed: its rows do not line up.", row.line)
+    if len(rows) % size:
+        raise InputError.at(path, "This Clustal alignment is cut short.", rows[-1].line)
+    for index, row in enumerate(rows[:size]):
+        records.add(row.name, "", "".join(part.letters for part in rows[index::size]), row.line)

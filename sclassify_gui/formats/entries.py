@@ -12,7 +12,9 @@ from sclassify_gui.model.proteins import Proteins
 
 FILE_NAME = "file name"
 ALIGNMENT_SUFFIXES = (".afa", ".a2m", ".a3m", ".aln", ".clustal", ".clw", ".mfa", ".sto", ".sth", ".stk", ".stockholm")
-SEQUENCE_SUFFIXES = (".fa", ".faa", ".fasta", ".fas", ".fsa", ".fst", ".pep", ".pro", ".aa", *ALIGNMENT_SUFFIXES)
+FLAT_FILE_SUFFIXES = (".gb", ".gbk", ".gbf", ".gbff", ".genbank", ".gp", ".gpff", ".embl")
+FASTA_SUFFIXES = (".fa", ".faa", ".fasta", ".fas", ".fsa", ".fst", ".pep", ".pro", ".aa")
+SEQUENCE_SUFFIXES = (*FASTA_SUFFIXES, *ALIGNMENT_SUFFIXES, *FLAT_FILE_SUFFIXES)
 
 Field = Callable[[], np.ndarray]  # a text per protein, worked out only when it is wanted
 
@@ -32,7 +34,8 @@ class Entries:
 
 
 def name_of_file(path: Path) -> str:
+    """Return the file's name without the suffixes of formats and of compression."""
     name = plain_name(path)
-    while name.suffix.lower() in (*SEQUENCE_SUFFIXES, ".txt", ".ali"):
+    while name.suffix.lower() in (*SEQUENCE_SUFFIXES, ".txt", ".ali", ".dat"):
         name = Path(name.stem)
     return name.name

@@ -1,4 +1,4 @@
-"""Where in FASTA headers the family stands, if anywhere."""
+"""The fields of FASTA headers, any of which may be chosen as the family."""
 
 import re
 from collections.abc import Callable
@@ -13,20 +13,12 @@ SAMPLE = 2_000
 MOST_WORDS = 6
 SECOND_WORD, DESCRIPTION, AFTER_SLASH = "word 2", "description", "after the slash"
 PFAM_NAME, PFAM_ACCESSION = "Pfam name", "Pfam accession"
+EXPORTED_FAMILY = "exported family"
 
-_SCOP_SUFFIX = re.compile(r"/([a-l]\.\d+\.\d+\.\d+)$")
-_PFAM = re.compile(r"\b(PF\d{5,})(?:\.\d+)?;([^;\s]+);")
+SCOP_SUFFIX = re.compile(r"/([a-l]\.\d+\.\d+\.\d+)$")
+PFAM = re.compile(r"\b(PF\d{5,})(?:\.\d+)?;([^;\s]+);")
+EXPORTED_HEADER = re.compile(r"^(?:family=)?(\S+) origin=(?:library|query)(?: edited=\w+)?(?= |$)")
 _KEY = re.compile(r"(?:^|[\s\[;])(\w+)=")
-_IDENTIFIER = re.compile(
-    r"[a-l](\.\d+){3}|\d+(\.\d+){2,}|(PF|IPR|COG|KOG|OG|TIGR|PTHR|SM|K|cd|fam|family)[_-]?\d+\S*", re.I
-)
-_ANNOTATED = re.compile(r"\bOS=|\[[A-Z][^\]]* [^\]]*\]$")
-_NO_LABEL = re.compile(
-    r"(hypothetical|putative|probable|uncharacteri[sz]ed|predicted|unnamed|conserved|multispecies|pep|protein)[:,]?"
-    r"|\w+=.*|[\[(].*|\W+",
-    re.IGNORECASE,
-)
-_STARTS_A_NAME = re.compile(r"DNA|RNA|tRNA|ABC|ATP|[3-6]0S|Chain")
 
 
 def _word(number: int, description: str) -> str:
@@ -43,19 +35,25 @@ def _each(values: np.ndarray, extract: Callable[[str], str]) -> Field:
     return lambda: texts(map(extract, values))
 
 
-def _sample(proteins: Proteins, values: np.ndarray) -> np.ndarray:
+def sample_of(proteins: Proteins) -> np.ndarray:
+    """Return the indices of up to SAMPLE records with residues, from all over the file."""
     usable = np.flatnonzero(proteins.lengths)
-    return values[usable[:: len(usable) // SAMPLE + 1]]
+    return usable[:: len(usable) // SAMPLE + 1]
 
 
 def header_fields(proteins: Proteins) -> dict[str, Field]:
-    descriptions, sample = proteins.descriptions, _sample(proteins, proteins.descriptions)
+    """Return the fields that these headers have."""
+    descriptions = proteins.descriptions
+    chosen = sample_of(proteins)
+    sample = descriptions[chosen]
     fields: dict[str, Field] = {}
-    if any(map(_PFAM.search, sample)):
-        fields[PFAM_NAME] = _each(descriptions, partial(captured, _PFAM, 2))
-        fields[PFAM_ACCESSION] = _each(descriptions, partial(captured, _PFAM, 1))
-    if any(map(_SCOP_SUFFIX.search, _sample(proteins, proteins.ids))):
-        fields[AFTER_SLASH] = _each(proteins.ids, partial(captured, _SCOP_SUFFIX, 1))
+    if any(map(EXPORTED_HEADER.match, sample)):
+        fields[EXPORTED_FAMILY] = _each(descriptions, partial(captured, EXPORTED_HEADER, 1))
+    if any(map(PFAM.search, sample)):
+        fields[PFAM_NAME] = _each(descriptions, partial(captured, PFAM, 2))
+        fields[PFAM_ACCESSION] = _each(descriptions, partial(captured, PFAM, 1))
+    if any(map(SCOP_SUFFIX.search, proteins.ids[chosen])):
+        fields[AFTER_SLASH] = _each(proteins.ids, partial(captured, SCOP_SUFFIX, 1))
     words = max((len(description.split()) for description in sample), default=0)
     for number in range(2, min(words, MOST_WORDS) + 2):
         fields[f"word {number}"] = _each(descriptions, partial(_word, number))
@@ -65,35 +63,3 @@ def header_fields(proteins: Proteins) -> dict[str, Field]:
         value = re.compile(rf"(?:^|[\s\[;]){key}=(.*?)(?=\s+\[?\w+=|[\];]|$)")
         fields[f"{key}="] = _each(descriptions, partial(captured, value, 1))
     return fields
-
-
-def _mostly(pattern: Callable[[str], object], values: np.ndarray) -> bool:
-    return 2 * sum(bool(pattern(value)) for value in values) > len(values)
-
-
-def family_field(proteins: Proteins) -> str | None:
-    """None for a plain proteome, whose second words only begin protein names."""
-    sample = _sample(proteins, proteins.descriptions)
-    if _mostly(_PFAM.search, sample):
-        return PFAM_NAME
-    if _mostly(_SCOP_SUFFIX.search, _sample(proteins, proteins.ids)):
-        return AFTER_SLASH
-    described = sample[sample != ""]
-    seconds = texts(_word(2, description) for description in described)
-    if 2 * len(described) < max(len(sample), 1):
-        return None
-    if _mostly(_IDENTIFIER.fullmatch, seconds):
-        return SECOND_WORD
-    prose = sum(
-        bool(_NO_LABEL.fullmatch(second) or (second != description and _STARTS_A_NAME.fullmatch(second)))
-        for second, description in zip(seconds, described, strict=True)
-    )
-    if prose > 0.01 * len(described):
-        return None
-    if np.count_nonzero(seconds == described) >= 0.9 * len(described):
-        return SECOND_WORD
-    # More words follow. They are remarks only if the second word repeats and the whole line does not.
-    kinds, wholes = len(set(seconds)), len(set(described))
-    if 2 * kinds > len(described) or _mostly(_ANNOTATED.search, described):
-        return None
-    return SECOND_WORD if kinds == wholes or 2 * wholes > len(described) else None

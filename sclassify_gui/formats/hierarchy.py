@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from sclassify_gui.formats.chains import stem_of
-from sclassify_gui.formats.ids import spellings
-from sclassify_gui.formats.label_table import read_label_table
-from sclassify_gui.formats.labelling import Labelling, find_field, picked
+from sclassify_gui.formats.family_names import with_one_spelling, without_placeholders
+from sclassify_gui.formats.ids import SEVERAL_FIT, spellings
+from sclassify_gui.formats.label_table import ECOD, LabelTable, read_label_table
+from sclassify_gui.formats.labelling import Labelling, find_field, listed, picked
 from sclassify_gui.formats.library import CONFLICT, table_labels
 from sclassify_gui.formats.structures import Found, as_batch
 from sclassify_gui.formats.text import source_of
@@ -22,6 +23,9 @@ from sclassify_gui.model.structures import LEVELS, Atlas
 SEPARATORS = (".", ",", "/", ";", ">", "|", ":")
 CATH_FAMILY = "CATH S35 cluster"
 _SCOP, _CATH = re.compile(r"[a-l](\.\d+){1,3}"), re.compile(r"[1-6](\.\d+){3,}")
+_DOTTED = re.compile(r"(\d+|[a-l])(\.\d+){2,}")
+_PATH = re.compile(r"[^/>;|]+([/>;|][^/>;|]+){2,}")
+ECOD_DEPTHS = (4, 2, 1)  # of X.H.T.F: the F-group, the homology group and the possible-homology group
 
 
 class NoLabels(InputError):
@@ -63,27 +67,49 @@ def _by_column(columns: Sequence[np.ndarray]) -> np.ndarray:
     return np.where((np.stack(columns) == CONFLICT).any(axis=0)[:, None], CONFLICT, names)
 
 
+def _hierarchy_column(table: LabelTable) -> str:
+    """Return the column with each member's place: the usual one of its format, or the only one that looks the part."""
+    if CATH_FAMILY in table.fields:
+        return CATH_FAMILY
+
+    def columns_like(pattern: re.Pattern[str]) -> list[str]:
+        cells = {name: set(filter(None, column)) for name, column in table.fields.items()}
+        return [name for name, own in cells.items() if 2 * sum(bool(pattern.fullmatch(c)) for c in own) > len(own)]
+
+    dotted = columns_like(_DOTTED)
+    if table.default and (table.default in dotted or len(dotted) != 1):
+        return table.default
+    if len(found := dotted or columns_like(_PATH)) != 1:
+        cause = f"It is not clear which column holds the hierarchy, of {listed(found or table.fields)}."
+        raise InputError.at(table.path, f"{cause} Choose one (--family-field), or one for each level (--levels).")
+    return found[0]
+
+
 def _from_table(
     proteins: Proteins, path: Path, levels: Sequence[str] | None, monitor: Monitor
-) -> tuple[list[np.ndarray], list[Problem]]:
-    """One column, or one for each level. A row may name a whole file, or one chain as 1abc_A, 1abcA or 1abc:A."""
+) -> tuple[list[np.ndarray], Sequence[int] | None, list[Problem]]:
+    """Return one column or one for each level, the depths that the table's format implies, and the problems.
+
+    A row may name a whole file, or one chain as 1abc_A, 1abcA or 1abc:A.
+    """
     stems, spelt = [stem_of(Path(file)) for file in proteins.files], dict[str, str]()
     for id_, stem, file, line in zip(proteins.ids, stems, proteins.files, proteins.lines, strict=True):
         if not line:
             spelt |= {stem: stem, Path(file).name: stem}
             spelt |= {stem + mark + id_[len(stem) + 1 :]: id_ for mark in ("", ":", ".") if id_ != stem}
-    spelt |= spellings(proteins.ids)
+    spelt |= {form: id_ for form, id_ in spellings(proteins.ids).items() if id_ != SEVERAL_FIT or form not in spelt}
     table = read_label_table(path, spelt, monitor)
     if levels is None and all(find_field(level, table.fields) for level in LEVELS):
         levels = LEVELS
     columns, problems = [], list[Problem]()
-    for field in levels or [CATH_FAMILY if CATH_FAMILY in table.fields else table.default or next(iter(table.fields))]:
+    for field in levels or [_hierarchy_column(table)]:
         label_of, found = table_labels(table, spelt, Labelling(field))
         columns.append(
             texts(label_of.get(id_) or label_of.get(stem, "") for id_, stem in zip(proteins.ids, stems, strict=True))
         )
         problems += found
-    return columns, list(dict.fromkeys(problems))
+    is_ecod = table.form == ECOD and find_field(field, table.fields) == table.default
+    return columns, ECOD_DEPTHS if is_ecod else None, list(dict.fromkeys(problems))
 
 
 def _parsed_levels(levels: str | None) -> tuple[list[int] | None, list[str] | None]:
@@ -99,13 +125,23 @@ def _parsed_levels(levels: str | None) -> tuple[list[int] | None, list[str] | No
     return (depths, None) if len(depths) == len(given) else (None, given)
 
 
-def atlas_of(found: Found, table: Path | None, levels: str | None, monitor: Monitor) -> Atlas:
+def atlas_of(found: Found, table: Path | None, levels: str | None, monitor: Monitor, field: str | None = None) -> Atlas:
     """Records with no sequence or no place in the hierarchy are left out, and listed among the problems."""
-    structures, proteins, (depths, fields) = found.structures, found.structures.proteins, _parsed_levels(levels)
-    columns, problems = _from_table(proteins, table, fields, monitor) if table else ([picked(found.labels, None)], [])
+    structures, proteins = found.structures, found.structures.proteins
+    depths, fields = _parsed_levels(levels)
+    fields = fields or ([field] if field else None)
+    if table:
+        columns, usual_depths, problems = _from_table(proteins, table, fields, monitor)
+    else:
+        own, problems = without_placeholders(picked(found.labels, None), proteins.problem)
+        columns, usual_depths = [own], None
     if not set(columns[-1]) - {"", CONFLICT} or (fields and not table):
         raise NoLabels.at(proteins.files[0], "The library's files give no hierarchy. Give a label table (--labels).")
-    names = _by_depth(columns[0], depths) if len(columns) == 1 else _by_column(columns)
+    levels_given = list(_by_depth(columns[0], depths or usual_depths).T) if len(columns) == 1 else columns
+    for at, column in enumerate(levels_given):
+        levels_given[at], respelt = with_one_spelling(proteins, column, ids={"", CONFLICT})
+        problems += respelt
+    names = np.stack(levels_given, axis=1) if len(columns) == 1 else _by_column(levels_given)
 
     usable = proteins.lengths > 0
     twins = usable & ~structures.solved & np.isin(proteins.ids.astype(str), proteins.ids[structures.solved].astype(str))

@@ -15,9 +15,15 @@ BLAST_COLUMNS = 12
 _NAMES = (
     ("queryid", "qseqid", "query", "queryaccver", "qaccver", "queryacc", "qacc"),
     ("subjectid", "sseqid", "target", "targetid", "subject", "subjectaccver", "saccver", "subjectacc", "sacc", "hit"),
-    ("evalue", "e", "expect", "eval"),
+    ("evalue", "e", "expect", "eval", "expectedvalue"),
     ("bitscore", "bits"),
 )
+_LENGTH_NAMES = ("query length", "subject length")
+# HMMER puts the target first. These are the whole sequence's e-value and score, in --tblout and in --domtblout.
+_HMMER_ROWS = {
+    re.compile(r"\S+ +\S+ +\S+ +\S+( +[\d.e+-]+){7}( +\d+){7}( .*)?"): [2, 0, 4, 5],
+    re.compile(r"(\S+ +\S+ +\d+ +){2}([\d.e+-]+ +){3}(\d+ +){2}([\d.e+-]+ +){4}(\d+ +){6}[\d.]+( .*)?"): [3, 0, 6, 7],
+}
 _NUMBER = re.compile(r"(?=.*\d)\d*[.,]?\d*(e[+-]?\d+)?", re.IGNORECASE)
 
 
@@ -38,20 +44,39 @@ def _usual_columns(cells: list[str]) -> list[int] | None:
     return [0, 1, 10, 11] if count >= BLAST_COLUMNS else {4: [0, 1, 2, 3], 3: [0, 1, 2, -1]}.get(count)
 
 
+def _columns_under(headings: list[str], cells: list[str]) -> list[int] | None:
+    """SSEARCH's -m 8C names the two sequences' lengths, and then writes BLAST's columns, which have neither."""
+    written = [heading for heading in headings if heading.strip() not in _LENGTH_NAMES]
+    return named_columns(written if len(cells) == len(written) >= BLAST_COLUMNS else headings)
+
+
+def _hmmer_columns(line: str) -> list[int] | None:
+    line = line.strip().replace("\t", " ")[:2000]
+    return next((columns for row, columns in _HMMER_ROWS.items() if row.fullmatch(line)), None)
+
+
+def is_remark(line: str, cells: list[str]) -> bool:
+    """Tell whether a line among the hits is a repeated header row, or PSI-BLAST's note that it has converged."""
+    return "Search has CONVERGED" in line or bool(named_columns(cells))
+
+
 def find_layout(head: Block, path: Path) -> tuple[Layout, int]:
     """The layout, and the number of the first line with a hit."""
-    named, others = None, []
+    headings: list[str] = []
+    others = []
     for number, line in numbered_lines([head]):
         if line.lstrip(' "').startswith("#"):
             listed = line.lstrip('# "').removeprefix("Fields:")
-            named = named_columns(listed.split(",")) or named_columns(listed.split()) or named
+            headings = next(filter(named_columns, (listed.split(","), listed.split())), headings)
             continue
+        if columns := _hmmer_columns(line):
+            return Layout(ord(" "), *columns), number
         for separator in "\t;, ":
             cells = split(line, separator)
-            if header := named_columns(cells):
-                named = header
+            if named_columns(cells):
+                headings = cells
                 break
-            columns = named or _usual_columns(cells)
+            columns = _columns_under(headings, cells) if headings else _usual_columns(cells)
             if columns and max(columns) < len(cells) and _NUMBER.fullmatch(cells[columns[2]]):
                 return Layout(ord(separator), *columns), number
         else:
@@ -60,5 +85,5 @@ def find_layout(head: Block, path: Path) -> tuple[Layout, int]:
                 break
     if not others:
         raise InputError.at(path, "The hit table has no hits.")
-    cause = "This is not a hit table. It needs BLAST's 12 columns, or query, target and e-value, or a header row."
-    raise InputError.at(path, cause, others[0])
+    needs = "BLAST's 12 columns, or those of HMMER's --tblout, or query, target and e-value, or a header row"
+    raise InputError.at(path, f"This is not a hit table. It needs {needs}.", others[0])

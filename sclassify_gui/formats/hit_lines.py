@@ -140,5 +140,5 @@ def _hash_lines(data: np.ndarray, hashes: np.ndarray) -> None:
 
 def hash_ids(ids: list[str]) -> np.ndarray:
     hashes = np.empty(len(ids), np.uint64)
-    _hash_lines(np.frombuffer("".join(id_ + "\n" for id_ in ids).encode(), np.uint8), hashes)
+    _hash_lines(np.frombuffer("".join(id_.replace("\n", " ") + "\n" for id_ in ids).encode(), np.uint8), hashes)
     return hashes

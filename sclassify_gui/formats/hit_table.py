@@ -1,4 +1,4 @@
-"""Hits from another program's table: BLAST, SSEARCH, DIAMOND or MMseqs2."""
+"""Hits from another program's table: BLAST, SSEARCH, DIAMOND, MMseqs2 or HMMER."""
 
 import math
 from collections import defaultdict
@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sclassify_gui.formats.hit_layout import find_layout, named_columns, split
+from sclassify_gui.formats.hit_layout import find_layout, is_remark, split
 from sclassify_gui.formats.hit_lines import Layout, hash_ids, parse_lines
-from sclassify_gui.formats.ids import spellings
+from sclassify_gui.formats.ids import SEVERAL_FIT, spellings
 from sclassify_gui.formats.text import Block, peeked, read_blocks
 from sclassify_gui.model.hits import MAX_HITS, Pairs, as_strengths
 from sclassify_gui.model.monitor import Monitor
@@ -50,6 +50,8 @@ class _Names:
 
         number = {id_: name for name, id_ in enumerate(records)}
         spelt = spellings(records)
+        self.several_fit = {form for form, id_ in spelt.items() if id_ == SEVERAL_FIT}
+        spelt = {form: id_ for form, id_ in spelt.items() if id_ != SEVERAL_FIT}
         hashes = hash_ids(list(spelt))
         order = np.argsort(hashes)
         self._hashes, self._names = hashes[order], np.array([number[id_] for id_ in spelt.values()], np.int32)[order]
@@ -82,9 +84,11 @@ def _read_block(
         number, cells = int(lines.numbers[index]) + first, split(content[lines.numbers[index]], chr(layout.separator))
         if not np.isnan(lines.strengths[index]) and max(layout.query, layout.target) < len(cells):
             unknown.append((cells[layout.query if rows[index] == UNKNOWN else layout.target], number))
+        elif is_remark(content[lines.numbers[index]], cells):
+            continue
         elif max(layout[1:]) >= len(cells):
             raise InputError.at(path, f"The line is cut short: it has {counted(len(cells), 'column')}.", number)
-        elif not named_columns(cells):
+        else:
             wanted = " and ".join(repr(cells[column]) for column in layout[3:] if column >= 0)
             raise InputError.at(path, f"The e-value and the bit score must be numbers; here: {wanted}.", number)
     for column in (rows, targets):
@@ -126,15 +130,17 @@ def read_hit_table(
     pairs = Pairs.join(parts)
     if not len(pairs.rows):
         id_, lines = next(iter(unknown.items()), ("", [first_hit]))
-        raise InputError.at(
-            path, f"No line names two of the library's proteins and queries; {id_} is neither.", lines[0]
-        )
+        cause = f"No line names two of the library's proteins and queries; {id_} "
+        cause += "fits several of them." if id_ in names.several_fit else "is neither."
+        if layout.query > layout.target and layout.separator == ord(" "):
+            cause += " Of HMMER's programs, phmmer and jackhmmer compare proteins; hmmsearch and hmmscan name profiles."
+        raise InputError.at(path, cause, lines[0])
     if pairs.strengths.max() <= -1 or np.any((pairs.bits > 0) & (pairs.bits < 1e-4)):
         cause = f"Column {layout.evalue + 1} does not hold e-values. Add a header row that names the columns."
         raise InputError.at(path, cause, first_hit)
     _order_zeros(pairs)
-    problems = tuple(
-        Problem(str(path), lines[0], id_, f"Not in the library or the queries: {counted(len(lines), 'line')} ignored.")
-        for id_, lines in unknown.items()
-    )
-    return HitTable(_to_records(_to_records(pairs, names.rows).mirrored(), names.targets).mirrored(), problems)
+    problems = []
+    for id_, lines in unknown.items():
+        cause = "Several records fit this id" if id_ in names.several_fit else "Not in the library or the queries"
+        problems.append(Problem(str(path), lines[0], id_, f"{cause}: {counted(len(lines), 'line')} ignored."))
+    return HitTable(_to_records(_to_records(pairs, names.rows).mirrored(), names.targets).mirrored(), tuple(problems))

@@ -1,5 +1,6 @@
 """Ids: as other programs shorten them, and when they repeat."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -10,26 +11,51 @@ from sclassify_gui.model.problems import place
 from sclassify_gui.model.proteins import Proteins
 
 CD_HIT_ID_LENGTH = 19
+SSEARCH_ID_LENGTH = 60
+SEVERAL_FIT = ""
 _ORTHOFINDER = str.maketrans(":,()", "____")
+_ACCESSION = re.compile(r"([A-Za-z]{1,6}_?[A-Za-z]{0,4}\d{5,}|[A-Za-z]\d[A-Za-z\d]{3}\d)(\.\d+)?")
+_ASTRAL_JOINED_CHAINS = re.compile(r"g\d\w{3}\.\w")
+
+
+def _between_bars(id_: str) -> Iterator[str]:
+    """MMseqs2, BLAST and CATH keep one part of sp|P69905|HBA_HUMAN, and BLAST joins two of some others."""
+    parts = id_.split("|")
+    yield from parts[1:]
+    for kind, first, second in zip(parts, parts[1:], parts[2:], strict=False):
+        if kind == "pdb":
+            yield from (f"{first}_{second}", f"{first.upper()}_{second}")
+        elif kind == "gnl":
+            yield f"{first}:{second}"
 
 
 def short_forms(id_: str) -> Iterator[str]:
-    if "|" in id_:  # MMseqs2, BLAST and CATH keep one part of sp|P69905|HBA_HUMAN
-        yield from id_.split("|")[1:]
+    """Yield the ways in which other programs and databases write this id."""
+    parts = list(_between_bars(id_)) if "|" in id_ else [id_]
+    yield from parts
+    for accession in filter(None, map(_ACCESSION.fullmatch, parts)):  # BLAST writes them in capitals
+        yield from (accession[0].upper(), accession[1])
     if "/" in id_:
         yield id_.rpartition("|")[2].partition("/")[0]
-    yield from (id_[:CD_HIT_ID_LENGTH], id_.translate(_ORTHOFINDER), as_text(id_), ">" + id_)
+    if id_.startswith(("consensus_", "uc")):  # MMseqs2 takes these for the names of databases
+        yield id_.removeprefix("consensus_").removeprefix("uc")
+    if _ASTRAL_JOINED_CHAINS.fullmatch(id_):  # SCOP's own tables have d1dy9.1 for g1dy9.1
+        yield "d" + id_[1:]
+    if "|" in id_:
+        yield id_.removeprefix("lcl|")
+    yield from (id_[:CD_HIT_ID_LENGTH], id_[:SSEARCH_ID_LENGTH], id_.rstrip(",.;"))
+    yield from (id_.translate(_ORTHOFINDER), as_text(id_), ">" + id_)
 
 
 def spellings(ids: Iterable[str]) -> dict[str, str]:
-    """Each id, and each short form that only one id has, mapped to that id."""
+    """Map each id to itself, and each short form to the one id that has it, or else to SEVERAL_FIT."""
     exact = {id_: id_ for id_ in ids}
     short: dict[str, str] = {}
     for id_ in exact:
         for form in short_forms(id_):
             if form and form not in exact and short.setdefault(form, id_) != id_:
-                short[form] = ""
-    return {form: id_ for form, id_ in short.items() if id_} | exact
+                short[form] = SEVERAL_FIT
+    return short | exact
 
 
 def repeated_ids(proteins: Proteins) -> list[tuple[int, str]]:
@@ -40,6 +66,7 @@ def repeated_ids(proteins: Proteins) -> list[tuple[int, str]]:
     notes = []
     for index in np.flatnonzero(proteins.names != proteins.ids).tolist():
         original = first[proteins.ids[index]]
-        where = place(Path(proteins.files[original]).name, proteins.lines[original])
+        file, own_file = Path(proteins.files[original]), Path(proteins.files[index])
+        where = place(file if file != own_file and file.name == own_file.name else file.name, proteins.lines[original])
         notes.append((index, f"Duplicate id, first used in {where}. Kept, as {proteins.names[index]}."))
     return notes

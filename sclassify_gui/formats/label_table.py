@@ -2,21 +2,25 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
+from sclassify_gui.formats.ids import SEVERAL_FIT
 from sclassify_gui.formats.label_formats import CD_HIT_START, Labelled, read_cd_hit, recognise
+from sclassify_gui.formats.records import MAX_RECORDS
 from sclassify_gui.formats.table import TOO_MANY_CELLS, Row, column_names, family_column, plain_heading, readings
-from sclassify_gui.formats.text import peeked, read_blocks
+from sclassify_gui.formats.text import InputFile, peeked, read_blocks
 from sclassify_gui.formats.workbook import is_workbook, read_workbook
 from sclassify_gui.model.monitor import Monitor
-from sclassify_gui.model.problems import InputError
+from sclassify_gui.model.problems import InputError, Problem
 
+ECOD = "ECOD domain list"
 _NO_MATCH = "No row of this label table holds one of the library's ids and a family."
 _HEADING = re.compile(
     r"((protein|sequence|seq|gene|domain|entry|query) ?)?(id|name|identifier|accession|acc)?"
-    r"|members?|representative|label|cluster|group|orthogroup|class|(protein )?famil(y|ies)( (id|name))?"
+    r"|\w+( \w+)? id|members?|representative|label|cluster|group|orthogroup|class|(protein )?famil(y|ies)( (id|name))?"
 )
 
 
@@ -28,6 +32,10 @@ class LabelTable:
     lines: list[int]
     fields: dict[str, list[str]]
     default: str | None
+
+    def problem(self, row: int, cause: str) -> Problem:
+        """Return a problem with one of the rows."""
+        return Problem(str(self.path), self.lines[row], self.ids[row], cause)
 
 
 def _matches(rows: list[Row], known: Container[str]) -> list[tuple[int, int]]:
@@ -68,6 +76,8 @@ def _from_columns(path: Path, rows: list[Row], id_column: int, known: Container[
         if column != id_column and any(row.cell(column) for row in used)
     }
     ids, lines = [row.cell(id_column) for row in body], [row.line for row in body]
+    if "ecod_domain_id" in names and (hierarchy := [name for name in ("f_id", "t_id") if name in fields]):
+        return LabelTable(path, ECOD, ids, lines, fields, hierarchy[0])
     default = next(iter(fields)) if len(fields) == 1 else family_column(list(fields))
     return LabelTable(path, "table", ids, lines, fields, default)
 
@@ -82,11 +92,12 @@ def _from_entries(path: Path, form: str, entries: Iterable[Labelled], known: Con
     )
 
 
-def read_label_table(path: Path, known: Container[str], monitor: Monitor) -> LabelTable:
+def read_label_table(path: Path, spelt: Mapping[str, str], monitor: Monitor) -> LabelTable:
     """The library's own ids show which separator is meant, which column holds ids, and where the rows begin."""
+    known = {form for form, id_ in spelt.items() if id_ != SEVERAL_FIT}
     choices: Iterable[tuple[str, Iterable[Row]]]
     if is_workbook(path):
-        choices = [("", read_workbook(path, monitor))]
+        choices = [("", read_workbook(InputFile(path), monitor))]
     else:
         head, blocks = peeked(read_blocks(path))
         if CD_HIT_START.match(head.text):
@@ -96,7 +107,9 @@ def read_label_table(path: Path, known: Container[str], monitor: Monitor) -> Lab
     best, id_column, most = [], 0, 0
     for separator, reading in choices:
         monitor.check()
-        rows = list(reading)
+        rows = list(islice(reading, MAX_RECORDS + 1))
+        if len(rows) > MAX_RECORDS:
+            raise InputError.at(path, f"It has more than {MAX_RECORDS:,} rows, which is the limit.")
         if special := recognise(rows, path):
             return _from_entries(path, *special, known)
         matches = _matches(rows, known)

@@ -7,13 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from sclassify_gui.formats.entries import Entries, NoSequences
-from sclassify_gui.formats.ids import repeated_ids, spellings
+from sclassify_gui.formats.entries import FILE_NAME, Entries, NoSequences
+from sclassify_gui.formats.family_names import with_one_spelling, with_runs_apart, without_placeholders
+from sclassify_gui.formats.ids import SEVERAL_FIT, repeated_ids, spellings
 from sclassify_gui.formats.label_table import LabelTable, read_label_table
-from sclassify_gui.formats.labelling import Labelling, at_level, find_field, listed, picked
+from sclassify_gui.formats.labelling import Labelling, find_field, listed, picked
+from sclassify_gui.formats.levels import at_level, families_in
 from sclassify_gui.formats.queries import join_queries
 from sclassify_gui.formats.sequences import read_entries
+from sclassify_gui.formats.stockholm import ID
 from sclassify_gui.formats.text import source_of
+from sclassify_gui.model.labels import spelling_key
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import InputError, Problem
 from sclassify_gui.model.proteins import Library, Proteins, texts
@@ -77,7 +81,12 @@ def _chosen(wanted: str, fields: Collection[str], path: Path) -> str:
     return found
 
 
+def _is_same(one: str, other: str) -> bool:
+    return one == other or spelling_key(one) == spelling_key(other)
+
+
 def table_labels(table: LabelTable, spelt: dict[str, str], how: Labelling) -> tuple[dict[str, str], list[Problem]]:
+    """Return the label that the table gives each id. A placeholder such as NA gives none."""
     name = _chosen(how.field, table.fields, table.path) if how.field else table.default
     if name is None:
         cause = (
@@ -85,20 +94,19 @@ def table_labels(table: LabelTable, spelt: dict[str, str], how: Labelling) -> tu
         )
         raise InputError.at(table.path, cause)
     label_of: dict[str, str] = {}
-    problems = []
-    labels = picked(texts(table.fields[name]), how.pattern)
-    for spelling, line, label in zip(table.ids, table.lines, labels, strict=True):
+    labels, problems = without_placeholders(picked(texts(table.fields[name]), how.pattern), table.problem)
+    for row, (spelling, label) in enumerate(zip(table.ids, labels, strict=True)):
         if spelling not in spelt:
-            problems.append(
-                Problem(str(table.path), line, spelling, "A label with no sequence: no record has this id.")
-            )
-        elif label and label_of.setdefault(spelt[spelling], label) != label:
+            problems.append(table.problem(row, "A label with no sequence: no record has this id."))
+        elif spelt[spelling] == SEVERAL_FIT:
+            problems.append(table.problem(row, "Ignored: several records fit this id."))
+        elif label and not _is_same(label_of.setdefault(spelt[spelling], label), label):
             label_of[spelt[spelling]] = CONFLICT
-            problems.append(Problem(str(table.path), line, spelling, f"Listed under two families; here under {label}."))
+            problems.append(table.problem(row, f"Listed under two families; here under {label}."))
     return label_of, problems
 
 
-def _own_labels(entries: Entries, how: Labelling) -> np.ndarray:
+def _own_labels(entries: Entries, how: Labelling) -> tuple[np.ndarray, list[Problem]]:
     proteins = entries.proteins
     fields = {**entries.fields, HEADER: lambda: proteins.ids + " " + proteins.descriptions}
     if how.field:
@@ -107,24 +115,29 @@ def _own_labels(entries: Entries, how: Labelling) -> np.ndarray:
         name = HEADER
     elif entries.default:
         name = entries.default
+    elif not proteins.lengths.any():
+        name = HEADER
     else:
         advice = "Use headers like >id family, a label table, or a folder with one file per family."
         raise InputError.at(
             entries.path, f"{entries.no_default} {advice} Or choose the field (--family-field).", int(proteins.lines[0])
         )
-    return picked(fields[name](), how.pattern)
+    # Nobody names a file or an alignment NA for want of a label. It is influenza's neuraminidase.
+    meant = ["NA"] if name in (FILE_NAME, ID) else []
+    return without_placeholders(picked(fields[name](), how.pattern), proteins.problem, meant)
 
 
 def labels_of(contents: Contents, how: Labelling) -> tuple[np.ndarray, list[Problem]]:
-    """One per record, before any level is applied; empty where there is none."""
-    if contents.table is None:
-        return np.concatenate([_own_labels(entries, how) for entries in contents.entries]), []
-    label_of, problems = table_labels(contents.table, contents.spelt, how)
+    """Return each record's label before any level is applied, or an empty one where it has none, and the problems."""
+    label_of, problems = table_labels(contents.table, contents.spelt, how) if contents.table else ({}, [])
     columns = []
     for entries in contents.entries:
-        column = texts(label_of.get(id_, "") for id_ in entries.proteins.ids)
-        # The table may be meant for only some of the files.
-        columns.append(_own_labels(entries, AS_DETECTED) if entries.default and not column.any() else column)
+        column = texts(label_of.get(id_, "") for id_ in entries.proteins.ids) if contents.table else None
+        # A table may be meant for only some of the files.
+        if column is None or (entries.default and not column.any()):
+            column, found = _own_labels(entries, AS_DETECTED if contents.table else how)
+            problems += found
+        columns.append(column)
     return np.concatenate(columns), problems
 
 
@@ -135,6 +148,8 @@ def _why_not_a_family(label: str) -> str | None:
         return f"Skipped: {label} is SCOPe's mark for no family."
     if _DATE.fullmatch(label):
         return f"Skipped: the spreadsheet has turned its family into a date, {label[:10]}."
+    if len(families_in(label)) > 1:
+        return f"Skipped: its label names more than one family: {label}."
     return None if label else "Skipped: a sequence with no family label."
 
 
@@ -151,10 +166,13 @@ def label(contents: Contents, how: Labelling = AS_DETECTED) -> Library:
         raise InputError.at(contents.entries[0].path, "No family labels were found: no protein has one.")
     if len(kept) < len(proteins):
         proteins = proteins.take(kept)
+    labels, respelt = with_one_spelling(proteins, labels[kept], ids=contents.spelt or set(proteins.ids))
+    labels, renamed = with_runs_apart(proteins, labels, np.zeros(len(kept)) if contents.table else proteins.files)
+    problems += [*respelt, *renamed]
     sources = (*proteins.sources, *([source_of(contents.table.path)] if contents.table else []))
     origin = str(replace(how, field=how.field or (HEADER if how.pattern and not contents.table else contents.default)))
     sources = tuple(source._replace(families_from=origin) for source in sources)
-    return Library.of(replace(proteins, problems=(*proteins.problems, *problems), sources=sources), labels[kept])
+    return Library.of(replace(proteins, problems=(*proteins.problems, *problems), sources=sources), labels)
 
 
 def label_if_possible(contents: Contents) -> Library:
@@ -183,7 +201,7 @@ def _under_two_families(library: Library) -> list[Problem]:
 
 
 def join_libraries(parts: Sequence[Library]) -> Library:
-    """Equal family names are one family."""
+    """Join libraries whose families have been named together. Equal names are one family."""
     library = parts[0] if len(parts) == 1 else Library.empty()
     if len(parts) > 1:
         library = Library.of(

@@ -1,22 +1,24 @@
-"""Writing files so that a crash or a full disk never harms the earlier ones."""
+"""Writing a file so that a crash or a full disk never harms the earlier one."""
 
 import io
 import os
 import re
-import tempfile
-from collections.abc import Callable, Iterable, Mapping
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TextIO
 
+from sclassify_gui.formats.names import LONGEST_NAME
 from sclassify_gui.model.problems import InputError
 
 Writer = Callable[[IO[bytes]], object]
-LONGEST_NAME = 60
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
-_RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+_DRAFT = re.compile(r"\.(.+)\.[0-9a-f]{8}\.part", re.DOTALL)
 
 
 def text_writer(write: Callable[[TextIO], object]) -> Writer:
+    """Turn a function that writes text into one that writes UTF-8."""
+
     def encoded(file: IO[bytes]) -> None:
         text = io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="")
         try:
@@ -27,74 +29,91 @@ def text_writer(write: Callable[[TextIO], object]) -> Writer:
     return encoded
 
 
-def file_names(names: Iterable[str]) -> list[str]:
-    """Safe on any system, and distinct even where case is ignored."""
-    taken: dict[str, str] = {}
-    for name in names:
-        stem = re.sub(r"[^\w.()+-]", "_", name)[:LONGEST_NAME].strip(".")
-        stem = f"_{stem}" if not stem or stem[0] == "-" or _RESERVED.fullmatch(stem) else stem
-        candidate, number = stem, 1
-        while candidate.casefold() in taken:
-            number += 1
-            candidate = f"{stem}_{number}"
-        taken[candidate.casefold()] = candidate
-    return list(taken.values())
-
-
-def _unwritable(path: Path, error: OSError) -> InputError:
-    return InputError.at(path, f"It cannot be written ({error.strerror}).")
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn a failure to write into a sentence that names the file."""
+    try:
+        yield
+    except OSError as error:
+        cause = f"It cannot be written ({error.strerror})."
+        if isinstance(error, PermissionError) and os.path.lexists(path):
+            cause += " If another program has it open, close it there."
+        raise InputError.at(path, cause) from None
 
 
 def is_stream(path: Path) -> bool:
-    """A pipe or a device such as /dev/stdout, which is written to and never replaced."""
+    """Tell whether this is a pipe or a device such as /dev/stdout, which is written to and never replaced."""
     redirected = str(path).startswith(("/dev/stdout", "/dev/fd/"))  # these may lead to a file that the shell holds
     return redirected or (path.exists() and not (path.is_file() or path.is_dir()))
 
 
+def link_target(path: Path) -> Path:
+    """Return the file to replace. For a symbolic link that is its target, so that the link itself stays."""
+    return Path(os.path.realpath(path)) if path.is_symlink() else path
+
+
+def draft_path(path: Path, token: str | None = None) -> Path:
+    """Return a hidden name beside the file. It is random, unless a token is given that lets it be found again."""
+    tag = os.urandom(4).hex() if token is None else f"{zlib.crc32(os.fsencode(token + path.name)):08x}"
+    return path.with_name(f".{path.name[:LONGEST_NAME]}.{tag}.part")
+
+
+def drafts_in(folder: Path) -> dict[Path, str]:
+    """Return the drafts in a folder, each with the start of the name of the file that it was to become."""
+    with suppress(OSError):
+        return {path: found[1] for path in folder.iterdir() if (found := _DRAFT.fullmatch(path.name))}
+    return {}
+
+
+def discard(path: Path) -> None:
+    """Delete a file of our own if possible. One that stays is cleared away by a later write."""
+    with suppress(OSError):
+        path.unlink()
+
+
 def check_writable(folder: Path) -> None:
-    """So that a long run does not end with nowhere to put its results. Creates nothing."""
+    """Refuse a folder that cannot be written, so that a long run does not end with nowhere to put its results."""
     nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path))
-    try:
-        tempfile.TemporaryFile(dir=nearest).close()
-    except OSError as error:
-        raise _unwritable(folder, error) from None
+    probe = draft_path(nearest / "probe")  # not a TemporaryFile: on Windows it retries for ever if access is denied
+    with writing(folder):
+        probe.touch(exist_ok=False)
+    discard(probe)
 
 
-def write_files(writers: Mapping[Path, Writer]) -> None:
-    """Earlier files are replaced only once every new one is complete and on the disk."""
-    drafts: dict[Path, Path] = {}
+def write_draft(draft: Path, target: Path, write: Writer) -> None:
+    """Write the complete draft of a file, with the permissions of the one that it will replace."""
+    draft.parent.mkdir(parents=True, exist_ok=True)
+    with draft.open("xb") as file:
+        write(file)
+        file.flush()
+        if target.exists():
+            os.fsync(file.fileno())
+            draft.chmod(target.stat().st_mode)
+
+
+@contextmanager
+def replacing(path: Path, write: Writer) -> Iterator[Path]:
+    """Write a draft and yield it. It takes the file's place when the block ends without an error."""
+    target = link_target(path)
+    for abandoned, name in drafts_in(target.parent).items():
+        if name == target.name:
+            discard(abandoned)
+    draft = draft_path(target)
     try:
-        for path, write in writers.items():
-            if path.is_dir():
-                raise InputError.at(path, "It cannot be written (it is a folder).")
-            if is_stream(path):
-                with path.open("ab") as file:
-                    write(file)
-                continue
-            path = path.resolve() if path.is_symlink() else path  # the link itself must stay
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft = path.with_name(f".{path.name[:LONGEST_NAME]}.{os.urandom(4).hex()}.part")
-            with draft.open("xb") as file:
-                drafts[path] = draft
-                write(file)
-                file.flush()
-                if path.exists():
-                    os.fsync(file.fileno())
-                    draft.chmod(path.stat().st_mode)
-        for path, draft in drafts.items():
-            draft.replace(path)
-    except OSError as error:
-        raise _unwritable(path, error) from None
+        with writing(path):
+            write_draft(draft, target, write)
+            yield draft
+            draft.replace(target)
     finally:
-        for draft in drafts.values():
-            draft.unlink(missing_ok=True)
+        discard(draft)
 
 
-def printable(text: str) -> str:
-    """XML, and so xlsx, cannot hold control characters."""
-    return _UNPRINTABLE.sub(" ", text)
-
-
-def one_word(name: str) -> str:
-    """For formats in which a space ends a name."""
-    return "_".join(name.split())
+def write_file(path: Path, write: Writer) -> None:
+    """Replace the file in one step, whoever wrote it. `overwriting` decides whether that is allowed."""
+    with writing(path):
+        if is_stream(path):
+            with path.open("ab") as file:
+                write(file)
+        else:
+            with replacing(path, write):
+                pass

@@ -18,6 +18,12 @@ _UPPER = bytes.maketrans(string.ascii_lowercase.encode(), string.ascii_uppercase
 _LAYOUT = (string.whitespace + string.digits).encode()
 _INVISIBLE = re.compile(r"[\s\u200b\u00ad]+")
 _FOREIGN = re.compile(rb"[^A-Z*.?~-]")
+_NUCLEOTIDES = "These are nucleotide sequences (DNA or RNA). Translate them to proteins first."
+TOO_LONG = f"the limit is {MAX_RESIDUES:,} residues"
+
+
+class Nucleotides(InputError):
+    """The file holds DNA or RNA, and no proteins."""
 
 
 class Records:
@@ -38,7 +44,13 @@ class Records:
     def __len__(self) -> int:
         return len(self._ids)
 
-    def add(self, id_: str, description: str, sequence: str, line: int) -> None:
+    def skip(self, id_: str, description: str, reason: str, line: int) -> None:
+        """Add a record that cannot be used."""
+        self.add(id_, description, "", line)
+        self._notes[len(self) - 1] = f"Skipped: {reason}."
+
+    def add(self, id_: str, description: str, sequence: str, line: int, is_whole: bool = True) -> None:
+        """Add a record. One that is too long to hold comes with the start of its sequence, and `is_whole` unset."""
         index = len(self._ids)
         if index == MAX_RECORDS:
             raise InputError.at(self.file, f"It has more than {MAX_RECORDS:,} records, which is the limit.", line)
@@ -49,10 +61,13 @@ class Records:
             self._widths.add(len(letters))
         if not letters.isalpha():
             letters = self._without_marks(letters, index)
-        if len(letters) > MAX_RESIDUES:
-            cause = f"{id_} has {len(letters):,} residues, and the limit is {MAX_RESIDUES:,}."
-            _refuse_nucleotides(np.frombuffer(letters, np.uint8), 1, self.file)
-            raise InputError.at(self.file, cause, line)
+        if len(letters) > MAX_RESIDUES or not is_whole:
+            # A genome is refused here, at its first long record, and not after all of it has been read.
+            if _are_nucleotides(letters) and (not self._residues or _are_nucleotides(self._residues)):
+                raise Nucleotides.at(self.file, _NUCLEOTIDES)
+            size = f"has {len(letters):,} residues" if is_whole else "is far too long"
+            self._notes[index] = f"Skipped: it {size}, and {TOO_LONG}."
+            letters = b""
         if not id_:
             id_ = f"unnamed_{line}"
             self._notes.setdefault(index, "It has no id, so it is named after its line.")
@@ -77,6 +92,7 @@ class Records:
         return letters
 
     def finish(self) -> Proteins:
+        """Return all the records, with a problem for each that has a note."""
         lengths, residues = np.array(self._lengths, np.int64), np.frombuffer(self._residues, np.uint8)
         # In an alignment, dots are gaps too. A2M and A3M rows differ in width, but most have gaps.
         self.aligned |= len(self) > 1 and 2 * self._gapped >= len(self)
@@ -86,7 +102,9 @@ class Records:
             dots = residues == ord(".")
             np.subtract.at(lengths, np.searchsorted(np.cumsum(lengths), np.flatnonzero(dots), "right"), 1)
             residues = residues[~dots]
-        _refuse_nucleotides(residues, int(np.count_nonzero(lengths)), self.file)
+        is_lone_peptide = np.count_nonzero(lengths) <= 1 and len(residues) <= LONGEST_LONE_PEPTIDE
+        if not is_lone_peptide and _are_nucleotides(residues.data):
+            raise Nucleotides.at(self.file, _NUCLEOTIDES)
         marks = np.concatenate(
             [
                 at + np.flatnonzero(residues[at : at + (1 << 22)] < ord("A"))
@@ -107,10 +125,8 @@ class Records:
         return Proteins(ids, descriptions, notes, files, lines, lengths, residues, problems)
 
 
-def _refuse_nucleotides(residues: np.ndarray, sequences: int, file: str) -> None:
-    if sequences <= 1 and len(residues) <= LONGEST_LONE_PEPTIDE:
-        return
+def _are_nucleotides(letters: bytes | bytearray | memoryview) -> bool:
+    residues = np.frombuffer(letters, np.uint8)
     counts = np.bincount(residues[:: len(residues) // 1_000_000 + 1], minlength=256)
     bases = counts[list(b"ACGTU")]
-    if np.count_nonzero(bases) >= 3 and bases.sum() + counts[ord("N")] >= NUCLEOTIDE_SHARE * counts.sum():
-        raise InputError.at(file, "These are nucleotide sequences (DNA or RNA). Translate them to proteins first.")
+    return bool(np.count_nonzero(bases) >= 3 and bases.sum() + counts[ord("N")] >= NUCLEOTIDE_SHARE * counts.sum())

@@ -16,6 +16,7 @@ _ID_HEADINGS = (
     re.compile(r"((protein|sequence|seq|entry) ?)?name|protein|header|query"),
 )
 _SEQUENCE = re.compile(r"[A-Z*.\s-]{20,}|[a-z*.-]{20,}")
+_RESIDUES = re.compile(r"[A-Z][A-Z\d*.?\s-]*|[a-z*.-]{8,}|[A-Za-z*.-]{20,}")
 _DESCRIBES = ("protein names", "description")
 
 
@@ -24,12 +25,30 @@ def _headed(headings: list[str], patterns: Iterable[re.Pattern[str]]) -> list[in
     return next(filter(None, found), [])
 
 
+def has_heading_row(above: str, line: str) -> bool:
+    """Tell whether a line that starts with > is a table's row, under a heading such as "sequence" above it."""
+    return any(
+        separator in heading and _headed(list(map(plain_heading, heading.split(separator))), _SEQUENCE_HEADINGS[:1])
+        for separator in "\t,;"
+        if separator in line
+        for heading in above.split("\n", HEAD_ROWS)[:HEAD_ROWS]
+    )
+
+
+def _holds_sequences(header: Row, rows: list[Row], column: int) -> bool:
+    """The word "sequence" also stands in prose and in other programs' reports, above words that are no proteins."""
+    cells = [row.cell(column) for row in rows if row.cell(column)]
+    in_capitals = sum(bool(_RESIDUES.fullmatch(cell)) for cell in cells)
+    fitting = sum(len(row.cells) <= len(header.cells) for row in rows)
+    return 2 * in_capitals >= len(cells) and 2 * fitting >= len(rows)
+
+
 def _locate(head: list[Row], path: Path) -> tuple[Row | None, int, int] | None:
     """The header, the index of the first record, and the sequence column."""
     for index, row in enumerate(head):
         columns = _headed(list(map(plain_heading, row.cells)), _SEQUENCE_HEADINGS)
         is_record = any(map(_SEQUENCE.fullmatch, row.cells))
-        if columns and len(row.cells) > 1 and not is_record:
+        if columns and len(row.cells) > 1 and not is_record and _holds_sequences(row, head[index + 1 :], columns[0]):
             if len(columns) > 1:
                 names = " and ".join(f'"{row.cells[column]}"' for column in columns)
                 raise InputError.at(path, f'Both {names} may hold the sequences. Name one "sequence".', row.line)

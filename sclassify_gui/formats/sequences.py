@@ -8,20 +8,23 @@ from pathlib import Path
 
 import numpy as np
 
-from sclassify_gui.formats import clustal, stockholm
+from sclassify_gui.formats import clustal, flat_files, stockholm
 from sclassify_gui.formats.bare import is_bare, read_bare
-from sclassify_gui.formats.chains import is_structure_file
+from sclassify_gui.formats.chains import is_structure_file, looks_like_structure
 from sclassify_gui.formats.entries import ALIGNMENT_SUFFIXES, FILE_NAME, Entries, Field, NoSequences, name_of_file
 from sclassify_gui.formats.fasta import first_header, read_fasta
 from sclassify_gui.formats.folder import read_folder
-from sclassify_gui.formats.headers import family_field, header_fields
+from sclassify_gui.formats.header_labels import family_field
+from sclassify_gui.formats.headers import header_fields
 from sclassify_gui.formats.ids import short_forms
 from sclassify_gui.formats.label_formats import CD_HIT_START
 from sclassify_gui.formats.labelling import listed
-from sclassify_gui.formats.records import Records
-from sclassify_gui.formats.sequence_table import read_sequence_table
+from sclassify_gui.formats.other_formats import refusal_of
+from sclassify_gui.formats.records import TOO_LONG, Records
+from sclassify_gui.formats.sequence_table import has_heading_row, read_sequence_table
 from sclassify_gui.formats.table import Row, readings
-from sclassify_gui.formats.text import Block, peeked, plain_name, read_blocks, reading, source_of, tidy
+from sclassify_gui.formats.text import Block, InputFile, peeked, plain_name, read_blocks, source_of, tidy
+from sclassify_gui.formats.walk import holds_files
 from sclassify_gui.formats.workbook import is_workbook, read_workbook
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import InputError
@@ -29,9 +32,15 @@ from sclassify_gui.model.proteins import Proteins, texts
 
 _STOCKHOLM = re.compile(rf"(\s*#.*\n)*?\s*{stockholm.START}")
 _NOT_SEQUENCES = (
-    "No protein sequences were found: this is not FASTA, Stockholm, Clustal or a table with a sequence column. "
+    "No protein sequences were found: this is not FASTA, Stockholm, Clustal, GenBank, EMBL, UniProt text "
+    "or a table with a sequence column. "
     "If it is a label table, open it together with its sequences (--labels)."
 )
+_IS_STRUCTURE = "This is a structure. Place it with `sclassify consensus`, or under View > Structures."
+_NAMES_ONLY = (
+    'No family labels were found: the headers hold text such as "{}", whose first word is not plainly a family.'
+)
+START_CHARACTERS = 10_000
 
 
 def _fixed(columns: dict[str, list[str]]) -> dict[str, Field]:
@@ -64,25 +73,43 @@ def _from_table(path: Path, choices: Iterator[Iterator[Row]]) -> Entries:
     return replace(entries, no_default=unclear) if columns else entries
 
 
-def _from_text(path: Path, blocks: Iterator[Block], monitor: Monitor, pasted: bool = False) -> Entries:
+def _from_fasta(path: Path, blocks: Iterator[Block], start: int, records: Records) -> Entries:
+    read_fasta(blocks, start, records)
+    proteins = records.finish()
+    if clusters := _mmseqs_clusters(path, proteins):
+        return clusters
+    default = family_field(proteins, records.aligned) or (FILE_NAME if records.aligned else None)
+    entries = Entries(path, "aligned FASTA" if records.aligned else "FASTA", proteins, header_fields(proteins), default)
+    example = next(filter(None, proteins.descriptions[:100]), "")
+    return replace(entries, no_default=_NAMES_ONLY.format(example[:60])) if example else entries
+
+
+def read_text(path: Path, blocks: Iterator[Block], monitor: Monitor, pasted: bool = False) -> Entries:
+    """Read proteins from text, in the format that its start shows."""
     head, blocks = peeked(_watched(blocks, monitor))
+    start = head.text[:START_CHARACTERS]
     records = Records(str(path), aligned=plain_name(path).suffix.lower() in ALIGNMENT_SUFFIXES)
-    if _STOCKHOLM.match(head.text[:10_000]):
+    if _STOCKHOLM.match(start):
         records.aligned = True
         fields = _fixed(stockholm.read_stockholm(blocks, records, path))
         return Entries(path, "Stockholm", records.finish(), fields, stockholm.ID)
-    if clustal.START.match(head.text[:10_000]):
+    if clustal.START.match(start):
         records.aligned = True
         clustal.read_clustal(blocks, records, path)
         return Entries(path, "Clustal", records.finish(), {}, FILE_NAME)
     if CD_HIT_START.match(head.text):
         raise NoSequences.at(path, _NOT_SEQUENCES, 1)
-    if (start := first_header(head)) is not None:
-        read_fasta(blocks, start, records)
-        proteins = records.finish()
-        default = family_field(proteins) or (FILE_NAME if records.aligned else None)
-        form = "aligned FASTA" if records.aligned else "FASTA"
-        return _mmseqs_clusters(path, proteins) or Entries(path, form, proteins, header_fields(proteins), default)
+    if refusal := refusal_of(start):
+        raise InputError.at(path, refusal)
+    if looks_like_structure(head):
+        raise InputError.at(path, _IS_STRUCTURE)
+    header = first_header(head)
+    if flat_files.START.search(start[:header]):
+        form, columns = flat_files.read_flat_file(blocks, records, path)
+        default = flat_files.FAMILY if flat_files.FAMILY in columns else None
+        return Entries(path, form, records.finish(), _fixed(columns), default)
+    if header is not None and not has_heading_row(head.text[:header], head.text[header : head.text.find("\n", header)]):
+        return _from_fasta(path, blocks, header, records)
     if is_bare(head, pasted):
         read_bare(list(blocks), records, path)
         return Entries(path, "sequence", records.finish(), {}, None)
@@ -95,38 +122,39 @@ def _watched(blocks: Iterator[Block], monitor: Monitor) -> Iterator[Block]:
         yield block
 
 
-def _read_file(path: Path, monitor: Monitor) -> Entries:
+def read_file(file: InputFile, monitor: Monitor) -> Entries:
+    """Read one file of proteins, which may be a member of an archive."""
+    path = file.path
     if is_structure_file(path):
-        raise InputError.at(
-            path, "This is a structure. Place it with `sclassify consensus`, or under View > Structures."
-        )
+        raise InputError.at(path, _IS_STRUCTURE)
     if is_workbook(path):
-        entries = _from_table(path, iter([iter(read_workbook(path, monitor))]))
+        entries = _from_table(path, iter([iter(read_workbook(file, monitor))]))
     else:
-        entries = _from_text(path, read_blocks(path), monitor)
-    proteins = replace(entries.proteins, sources=(source_of(path),))
+        entries = read_text(path, read_blocks(file), monitor)
+    proteins = replace(entries.proteins, sources=() if file.content else (source_of(path),))
     fields = {**entries.fields, FILE_NAME: lambda: texts([name_of_file(path)] * len(proteins))}
     return replace(entries, proteins=proteins, fields=fields)
 
 
 def _usable(entries: Entries) -> Entries:
+    """A file with nothing to use is a mistake, unless its records are sound and merely too long."""
     proteins = entries.proteins
     if not len(proteins):
         raise InputError.at(entries.path, "It holds no records.")
-    if not proteins.lengths.any():
+    if not (proteins.lengths.any() or any(TOO_LONG in note for note in proteins.notes)):
         cause = f"No record has a usable sequence; here, {proteins.notes[0].removeprefix('Skipped: ')}"
         raise InputError.at(proteins.files[0], cause, int(proteins.lines[0]))
     return entries
 
 
 def read_entries(path: Path, monitor: Monitor) -> Entries:
-    with reading(path):
-        is_folder = path.is_dir()
-    return _usable(read_folder(path, _read_file, monitor) if is_folder else _read_file(path, monitor))
+    """Read a file, a folder or an archive of proteins."""
+    return _usable(read_folder(path, read_file, monitor) if holds_files(path) else read_file(InputFile(path), monitor))
 
 
 def read_pasted(text: str, name: str, monitor: Monitor) -> Proteins:
+    """Read proteins from pasted text, which may also be sequences with no headers."""
     if not text.strip():
         raise InputError("There is no text to paste.")
     block = Block(1, tidy("\n".join(text.splitlines())))
-    return _usable(_from_text(Path(name), iter([block]), monitor, pasted=True)).proteins
+    return _usable(read_text(Path(name), iter([block]), monitor, pasted=True)).proteins

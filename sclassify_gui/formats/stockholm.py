@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TextIO
 
 from sclassify_gui.formats.entries import name_of_file
-from sclassify_gui.formats.output import one_word
+from sclassify_gui.formats.names import distinct, one_line, one_word
 from sclassify_gui.formats.records import Records
 from sclassify_gui.formats.text import Block, numbered_lines
 from sclassify_gui.model.problems import InputError
@@ -61,12 +61,19 @@ def read_stockholm(blocks: Iterable[Block], records: Records, path: Path) -> dic
     return fields
 
 
-def write_stockholm(family: str, ids: Iterable[str], rows: list[str], marks: Iterable[str], file: TextIO) -> None:
-    """`marks` holds each row's edit, if it has one."""
-    names = [f"_{name}" if name.startswith(("#", "//")) else name for name in map(one_word, ids)]  # or it is markup
-    file.write(f"{START} 1.0\n#=GF ID {one_word(family)}\n#=GF DE {family}\n#=GF SQ {len(rows)}\n")
+def _row_name(id_: str) -> str:
+    name = one_word(id_)
+    return f"_{name}" if name.startswith(("#", "//")) else name  # or it would be markup
+
+
+def write_stockholm(
+    name: str, description: str, ids: Iterable[str], rows: list[str], marks: Iterable[str], file: TextIO
+) -> None:
+    """Write one alignment. `name` is one word, and `marks` holds each row's edit, if it has one."""
+    names = distinct(ids, _row_name)
+    file.write(f"{START} 1.0\n#=GF ID {name}\n#=GF DE {one_line(description)}\n#=GF SQ {len(rows)}\n")
     if any(marks := list(marks)):
-        file.writelines(f"#=GS {name} DE edited={mark or 'no'}\n" for name, mark in zip(names, marks, strict=True))
+        file.writelines(f"#=GS {id_} DE edited={mark or 'no'}\n" for id_, mark in zip(names, marks, strict=True))
     width = max(map(len, names))
-    file.writelines(f"{name:<{width}} {row}\n" for name, row in zip(names, rows, strict=True))
+    file.writelines(f"{id_:<{width}} {row}\n" for id_, row in zip(names, rows, strict=True))
     file.write("//\n")

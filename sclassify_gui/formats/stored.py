@@ -24,11 +24,17 @@ def require(condition: object) -> None:
 
 
 def store_notes(problems: Sequence[Problem], sources: Sequence[Source]) -> Record:
-    return {"problems": [[p.file, p.line, p.id, p.cause] for p in problems], "sources": sources}
+    return {
+        "problems": [[p.file, p.line, p.id, p.cause] for p in problems],
+        "sources": [list(source.facts.values()) for source in sources],
+        "locations": [source.location for source in sources],
+    }
 
 
 def load_notes(record: Record) -> tuple[tuple[Problem, ...], tuple[Source, ...]]:
-    return tuple(Problem(*each) for each in record["problems"]), tuple(Source(*each) for each in record["sources"])
+    locations = record.get("locations") or [""] * len(record["sources"])
+    sources = (Source(*facts)._replace(location=at) for facts, at in zip(record["sources"], locations, strict=True))
+    return tuple(Problem(*each) for each in record["problems"]), tuple(sources)
 
 
 def store_proteins(proteins: Proteins) -> Record:

@@ -1,6 +1,8 @@
-"""Files and folders of structures, among which some may hold sequences alone."""
+"""Files, folders and archives of structures, among which some files may hold sequences alone."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -9,17 +11,23 @@ from typing import NamedTuple
 import numpy as np
 
 from sclassify_gui.formats.archive import Record
-from sclassify_gui.formats.chains import NoAtoms, is_structure_file, read_chains, stem_of, unread
-from sclassify_gui.formats.entries import FILE_NAME, SEQUENCE_SUFFIXES
+from sclassify_gui.formats.chains import is_structure_file, looks_like_structure, read_chains, stem_of, unread
+from sclassify_gui.formats.entries import FILE_NAME, SEQUENCE_SUFFIXES, Entries
 from sclassify_gui.formats.queries import join_queries
 from sclassify_gui.formats.recall import recalled
-from sclassify_gui.formats.sequences import read_entries
+from sclassify_gui.formats.sequences import read_file, read_text
 from sclassify_gui.formats.stored import load_structures, store_structures
-from sclassify_gui.formats.text import plain_name, reading
+from sclassify_gui.formats.text import InputFile, peeked, plain_name, read_blocks, reading, source_of
+from sclassify_gui.formats.walk import files_in, holds_files, walk_folder
+from sclassify_gui.formats.workbook import is_workbook
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import InputError, Problem
-from sclassify_gui.model.proteins import texts
+from sclassify_gui.model.proteins import Source, texts
 from sclassify_gui.model.structures import LONGEST_CHAIN, Structures
+
+MSA_SUFFIXES = (".a3m", ".sto")  # AlphaFold and ColabFold leave the alignments that they searched beside their models
+SAME_PLACE = 0.02  # angstroms: PDB and mmCIF may round differently
+NAMES_GLANCED_AT, CONTENTS_GLANCED_AT = 200, 5
 
 
 class Found(NamedTuple):
@@ -27,16 +35,36 @@ class Found(NamedTuple):
     labels: np.ndarray  # that the files themselves give; empty where they give none
 
 
-def _inside(folder: Path) -> Iterator[Path]:
-    with reading(folder):
-        paths = sorted(folder.rglob("*"))
-    return (p for p in paths if not p.is_dir() and not any(part[0] == "." for part in p.relative_to(folder).parts))
+def _suffix(file: InputFile) -> str:
+    return plain_name(file.path).suffix.lower()
+
+
+def _glance(path: Path) -> Iterator[InputFile]:
+    if path.is_dir():
+        yield from map(InputFile, islice(walk_folder(path, []), NAMES_GLANCED_AT))
+    elif holds_files(path):
+        with closing(files_in(path, [], Monitor())) as members:
+            for member in islice(members, CONTENTS_GLANCED_AT):
+                yield member
+                if _suffix(member) in SEQUENCE_SUFFIXES:  # to pass over a member is to unpack it
+                    return
+    elif path.is_file():
+        yield InputFile(path)
 
 
 def holds_structures(paths: Sequence[Path]) -> bool:
-    """By the names of the first few files alone, so that it takes no time."""
-    files = (each for path in paths for each in (islice(path.rglob("*"), 200) if path.is_dir() else [path]))
-    return any(map(is_structure_file, files))
+    """Tell from the first few files, so that it takes no time, whether these are structures."""
+    opened = 0
+    for path in paths:
+        with suppress(InputError), reading(path):
+            for file in _glance(path):
+                if is_structure_file(file.path):
+                    return True
+                if _suffix(file) not in SEQUENCE_SUFFIXES and (opened := opened + 1) <= CONTENTS_GLANCED_AT:
+                    with suppress(InputError), closing(read_blocks(file)) as blocks:
+                        if looks_like_structure(next(blocks)):
+                            return True
+    return False
 
 
 def _within_limit(found: Structures) -> Structures:
@@ -50,52 +78,98 @@ def _within_limit(found: Structures) -> Structures:
     return replace(kept, proteins=proteins, solved=found.solved & ~long)
 
 
-def _read_file(path: Path, monitor: Monitor) -> Found:
-    if plain_name(path).suffix.lower() not in SEQUENCE_SUFFIXES:
-        try:
-            chains = read_chains(path)
-            return Found(chains, chains.proteins.descriptions)
-        except NoAtoms:
-            if is_structure_file(path):
-                raise
-    entries = read_entries(path, monitor.quiet())
+def _of_sequences(entries: Entries) -> Found:
     labelled = entries.default and entries.default != FILE_NAME
     labels = entries.fields[str(entries.default)]() if labelled else texts([""] * len(entries.proteins))
     return Found(Structures.unsolved(entries.proteins), labels)
 
 
-def read_structures(paths: Sequence[Path], monitor: Monitor, cached: bool = False) -> Found:
-    """In a folder, a file that cannot be read is a skipped record, and the rest go on."""
-    named, ignored = dict[Path, bool](), list[Problem]()
-    for path in paths:
-        for each in _inside(path) if path.is_dir() else [path]:
-            if each == path or is_structure_file(each) or plain_name(each).suffix.lower() in SEQUENCE_SUFFIXES:
-                named[each] = each == path
-            else:
-                ignored.append(Problem(str(each), 0, "", "File ignored: its name is not that of structures or FASTA."))
-    if not named:
+def _skipped(path: Path, error: InputError) -> Found:
+    return Found(unread(stem_of(path), path, f"Skipped: {error.cause}"), texts([""]))
+
+
+def _read_file(file: InputFile, is_named: bool, monitor: Monitor) -> Found | None:
+    """Return None for a file that a folder merely happens to hold. A damaged structure is a skipped record."""
+    path, suffix = file.path, _suffix(file)
+    is_structure = is_structure_file(path)
+    try:
+        if suffix in SEQUENCE_SUFFIXES or is_workbook(path):
+            is_wanted = is_named or (suffix in SEQUENCE_SUFFIXES and suffix not in MSA_SUFFIXES)
+            return _of_sequences(read_file(file, monitor.quiet())) if is_wanted else None
+        head, blocks = peeked(read_blocks(file))
+        if is_structure := is_structure or looks_like_structure(head):
+            chains = read_chains(path, blocks, monitor)
+            return Found(chains, chains.proteins.descriptions)
+        return _of_sequences(read_text(path, blocks, monitor.quiet())) if is_named else None
+    except InputError as error:
+        if is_named and not (is_structure and path.exists()):
+            raise
+        return _skipped(path, error) if is_structure or suffix in SEQUENCE_SUFFIXES else None
+
+
+def _is_same_model(one: Structures, other: Structures) -> bool:
+    return (
+        bool(one.solved.any())
+        and np.array_equal(one.proteins.lengths, other.proteins.lengths)
+        and np.array_equal(one.proteins.residues, other.proteins.residues)
+        and np.allclose(one.coordinates, other.coordinates, rtol=0, atol=SAME_PLACE)
+    )
+
+
+def _read_all(paths: Sequence[Path], monitor: Monitor) -> Found:
+    parts: list[Found] = []
+    problems: list[Problem] = []
+    sources: list[Source] = []
+    by_stem = defaultdict[str, dict[str, Structures]](dict)  # the first under each file name
+
+    def add(file: InputFile, is_named: bool) -> None:
+        path = file.path
+        if (found := _read_file(file, is_named, monitor)) is None:
+            what = "an alignment" if _suffix(file) in MSA_SUFFIXES else "not a structure, nor named as FASTA"
+            problems.append(Problem(str(path), 0, "", f"File ignored: it is {what}."))
+            return
+        with suppress(OSError):  # it has a skipped row already
+            sources.extend(found.structures.proteins.sources or ([] if file.content else [source_of(path)]))
+        # The databases ship each model both as PDB and as mmCIF.
+        namesakes = by_stem[stem_of(path).casefold()]
+        twins = (name for name, it in namesakes.items() if name != path.name and _is_same_model(it, found.structures))
+        if twin := next(twins, None):
+            problems.append(Problem(str(path), 0, "", f"File ignored: it holds the same model as {twin}."))
+        else:
+            namesakes.setdefault(path.name, found.structures)
+            parts.append(found)
+
+    for done, path in enumerate(paths):
+        if holds_files(path):
+            for file in files_in(path, problems, monitor):
+                add(file, is_named=False)
+            sources.extend([] if path.is_dir() else [source_of(path)])
+        else:
+            monitor.report("Reading", done / len(paths))
+            add(InputFile(path), is_named=True)
+    if not parts:
         raise InputError.at(paths[0], "The folder holds no PDB, mmCIF or FASTA files.")
+    structures = _within_limit(Structures.join([part.structures for part in parts]))
+    structures = structures.but(problems=(*problems, *structures.proteins.problems), sources=tuple(sources))
+    return Found(structures, np.concatenate([part.labels for part in parts]))
+
+
+def read_structures(paths: Sequence[Path], monitor: Monitor, cached: bool = False) -> Found:
+    """Read a record for each chain. A structure file that cannot be read is a skipped record, and the rest go on."""
 
     def read() -> Record:
-        parts = []
-        for done, (path, by_name) in enumerate(named.items()):
-            monitor.report("Reading", done / len(named))
-            try:
-                parts.append(_read_file(path, monitor))
-            except InputError as error:
-                if by_name:
-                    raise
-                parts.append(Found(unread(stem_of(path), path, f"Skipped: {error.cause}"), texts([""])))
-        structures = _within_limit(Structures.join([part.structures for part in parts]))
-        return {"structures": store_structures(structures), "labels": np.concatenate([part.labels for part in parts])}
+        found = _read_all(paths, monitor)
+        return {"structures": store_structures(found.structures), "labels": found.labels}
 
-    record = recalled(list(named), "structures", read, cached)
+    files = [each for path in paths for each in (walk_folder(path, []) if path.is_dir() else [path])] if cached else []
+    record = recalled(files, ("structures", paths), read, cached)
     structures = load_structures(record["structures"])
     proteins = structures.proteins
     if not proteins.lengths.any():
-        raise InputError.at(proteins.files[0], f"No chain can be used. {proteins.notes[0]}")
-    return Found(structures.but(problems=(*ignored, *proteins.problems)), record["labels"])
+        raise InputError.at(proteins.files[0], f"No chain can be used. {proteins.notes[0].removeprefix('Skipped: ')}")
+    return Found(structures, record["labels"])
 
 
 def as_batch(parts: Sequence[Structures]) -> Structures:
+    """Join the parts, with a note on each id that is used twice."""
     return replace(Structures.join(parts), proteins=join_queries([part.proteins for part in parts]))

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, tee
 from pathlib import Path
 from typing import NamedTuple
 
@@ -63,8 +63,7 @@ def readings(blocks: Iterator[Block], path: Path) -> Iterator[tuple[str, Iterato
     """The table under each separator that splits many of its first lines, likeliest first."""
     head, blocks = peeked(blocks)
     lines = list(islice((line for _, line in numbered_lines([head]) if line.strip() and line[0] != "#"), HEAD_ROWS))
-    kept = list(blocks)
-    for separator in SEPARATORS:
+    for separator, kept in zip(SEPARATORS, tee(blocks, len(SEPARATORS)), strict=True):
         if separator == " ":
             yield separator, _spaced(kept)
         elif 4 * sum(separator in line for line in lines) >= max(len(lines), 1):

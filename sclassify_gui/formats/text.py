@@ -1,16 +1,17 @@
 """Files as text, whatever their compression, encoding and line ends."""
 
+import codecs
 import hashlib
 import io
-import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, cast
+from typing import IO, Any, NamedTuple
 
-from charset_normalizer import from_bytes
+import webencodings
 from xopen import xopen
 
 from sclassify_gui.model.monitor import Cancelled
@@ -20,10 +21,30 @@ from sclassify_gui.model.proteins import Source
 MAX_FILE_BYTES = 2 * 1024**3
 MAX_LINE_CHARACTERS = 1 << 26
 BLOCK = 1 << 21
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+CHUNK = 1 << 16
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 OVERRUN = "\x1f"  # marks a header that MMseqs2 copied by running past the end of an entry
-BINARY = "This is a binary file, not text. If it is a zip or tar archive, unpack it first."
+BINARY = "This is a binary file, not text."
+_STRAY_NUL = re.compile(r"\0[^\0>\n]")
+
+
+def _as_windows_1252(error: Any) -> tuple[str, int]:
+    """The decoder's `errors` policy: a byte that is not UTF-8 is the character that Windows means by it."""
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error(WINDOWS_1252 := "sclassify-windows-1252", _as_windows_1252)
+
+
+class EmptyFile(InputError):
+    """The file holds nothing, or only blank lines."""
+
+
+class InputFile(NamedTuple):
+    """A file on disk, or a member of an archive."""
+
+    path: Path  # for a member: the archive's path, then its own
+    content: IO[bytes] | None = None  # a member's, which can be read once
 
 
 class Block(NamedTuple):
@@ -48,21 +69,6 @@ def tidy(text: str) -> str:
     return text if text.endswith("\n") else text + "\n"
 
 
-def _as_text(stream: BinaryIO, path: Path) -> io.TextIOWrapper:
-    buffered = io.BufferedReader(cast(io.RawIOBase, stream), 2 * BLOCK)
-    head = buffered.peek()
-    whole_characters = next((at for at in range(BLOCK, len(head), 4) if head[at] < 0x80), None)
-    matches = from_bytes(
-        head[:whole_characters], threshold=math.inf, cp_isolation=ENCODINGS, preemptive_behaviour=False
-    )
-    if not matches:
-        raise InputError.at(path, BINARY)
-    # Ids look like noise in any encoding, so the first that fits is a better guess than the least noisy.
-    return io.TextIOWrapper(
-        buffered, min((match.encoding for match in matches), key=ENCODINGS.index), "surrogateescape"
-    )
-
-
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     """Turns the many ways in which reading can fail into one sentence."""
@@ -80,45 +86,70 @@ def reading(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def unpacked(path: Path) -> Iterator[tuple[BinaryIO, BinaryIO]]:
-    """The content, and the file itself."""
+def unpacked(file: InputFile) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+    """Yield the content with any compression undone, and the file itself."""
     # Without its name, xopen goes by the content: browsers unpack downloads and keep the .gz.
-    with path.open("rb") as named, open(named.fileno(), "rb", closefd=False) as raw:
+    if file.content:
+        yield xopen(file.content, "rb", threads=0), file.content
+        return
+    with file.path.open("rb") as named, open(named.fileno(), "rb", closefd=False) as raw:
         yield xopen(raw, "rb", threads=0), raw
 
 
-def read_blocks(path: Path, most_bytes: int = MAX_FILE_BYTES) -> Iterator[Block]:
+def _whole_lines(stream: IO[bytes], path: Path) -> Iterator[str]:
+    """Yield the text in pieces of about BLOCK characters, each of which ends where a line does."""
+    chunks = iter(partial(stream.read, min(CHUNK, BLOCK)), b"")
+    decoded, _ = webencodings.iter_decode(chunks, "utf-8", WINDOWS_1252)
+    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+    held: list[str] = []
+    size = 0
+    for text in map(line_ends.decode, decoded):
+        if "\0" in text and _STRAY_NUL.search(text):
+            raise InputError.at(path, BINARY)
+        size += len(text)
+        if size >= BLOCK and (end := text.rfind("\n") + 1):
+            yield "".join([*held, text[:end]])
+            held, text = [], text[end:]
+            size = len(text)
+        if size > MAX_LINE_CHARACTERS:
+            raise InputError.at(path, f"A line has over {MAX_LINE_CHARACTERS:,} characters, which is the limit.")
+        held.append(text)
+    if size:
+        yield "".join(held)
+
+
+def read_blocks(file: Path | InputFile, most_bytes: int = MAX_FILE_BYTES) -> Generator[Block]:
+    """Yield the file's text, from its first block that is not blank."""
+    file = InputFile(file) if isinstance(file, Path) else file
+    path = file.path
     total, line, blank = 0, 1, True
-    with reading(path), unpacked(path) as (stream, raw):
-        size, file = path.stat().st_size, _as_text(stream, path)
-        while text := file.read(BLOCK):
-            text = tidy(text + file.readline(MAX_LINE_CHARACTERS))
+    with reading(path), unpacked(file) as (stream, raw):
+        size = 0 if file.content else path.stat().st_size
+        for text in map(tidy, _whole_lines(stream, path)):
             total += len(text)
             if "\0" in text:
                 raise InputError.at(path, BINARY)
             if max(size, total) > most_bytes:
                 raise InputError.at(path, f"It holds more than {most_bytes >> 30} GiB, which is the limit. Split it.")
-            if len(text) > MAX_LINE_CHARACTERS:
-                raise InputError.at(path, f"A line has over {MAX_LINE_CHARACTERS:,} characters, which is the limit.")
-            try:
-                text.isascii() or text.encode()
-            except UnicodeEncodeError as error:
-                cause = "The text changes its encoding here. Save the file as UTF-8."
-                raise InputError.at(path, cause, line + text.count("\n", 0, error.start)) from None
             blank = blank and text.isspace()
             if not blank:
                 yield Block(line, text, raw.tell() / size if size else 0.0)
             line += text.count("\n")
     if blank:
-        raise InputError.at(path, "The file is empty.")
+        raise EmptyFile.at(path, "The file is empty.")
+
+
+def checksum(path: Path) -> str:
+    """Return the file's SHA-256."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def source_of(path: Path) -> Source:
-    """A pipe cannot be read twice, so it gets no checksum."""
+    """Record which file was read. A pipe cannot be read twice, so it gets no checksum."""
     if not path.is_file():
         return Source(str(path), "")
-    with path.open("rb") as file:
-        return Source(str(path), hashlib.file_digest(file, "sha256").hexdigest())
+    return Source(str(path), checksum(path), location=str(path.resolve()))
 
 
 def numbered_lines(blocks: Iterable[Block]) -> Iterator[tuple[int, str]]:

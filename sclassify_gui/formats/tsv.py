@@ -3,24 +3,31 @@
 import csv
 from typing import TextIO
 
+from sclassify_gui.formats.names import one_line
 from sclassify_gui.model.table import Table
 
 FORMULA_STARTS = ("=", "+", "-", "@")
 ROWS_AT_ONCE = 50_000
 
 
+def _looks_like_formula(cell: str) -> bool:
+    """Apostrophes in front are passed over, so that a cell that has one of its own gets it back."""
+    return cell.lstrip("'").startswith(FORMULA_STARTS)
+
+
 def as_text(cell: str) -> str:
-    """An apostrophe keeps a spreadsheet from running the cell as a formula."""
-    return "'" + cell if cell.startswith(FORMULA_STARTS) else cell
+    """Add the apostrophe that keeps a spreadsheet from running the cell as a formula."""
+    return "'" + cell if _looks_like_formula(cell) else cell
+
+
+def from_text(cell: str) -> str:
+    """Take off the apostrophe that `as_text` adds."""
+    return cell[1:] if cell[:1] == "'" and _looks_like_formula(cell) else cell
 
 
 def _one_line(cell: str) -> str:
     """So that `cut` and `awk` see the columns that a CSV reader sees."""
-    return as_text(cell.replace("\t", " ").replace("\n", " "))
-
-
-def from_text(cell: str) -> str:
-    return cell[1:] if cell[:1] == "'" and cell[1:].startswith(FORMULA_STARTS) else cell
+    return as_text(one_line(cell))
 
 
 def write_table(table: Table, file: TextIO, header: bool = True) -> None:

@@ -56,11 +56,6 @@ class Asker:
         box.finished.connect(lambda: answered(box.standardButton(box.clickedButton())))
         box.open()
 
-    def if_free(self, folder: Path, write: Callable[[], object]) -> None:
-        if not (folder.is_dir() and any(folder.iterdir())):
-            write()
-            return
-        question = f"{folder.name} is not empty. Files with the same names will be replaced. Go on?"
-        self.question(
-            question, Button.Yes | Button.Cancel, Button.Cancel, lambda answer: answer == Button.Yes and write()
-        )
+    def confirm(self, text: str, then: Callable[[], object]) -> None:
+        """Ask a question whose safe answer is Cancel, and go on if the answer is Yes."""
+        self.question(text, Button.Yes | Button.Cancel, Button.Cancel, lambda answer: answer == Button.Yes and then())

@@ -7,11 +7,14 @@ from pathlib import Path
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal, Slot
 from PySide6.QtWidgets import QWidget
 
+from sclassify_gui.formats.output import discard, drafts_in, write_file, writing
+from sclassify_gui.formats.overwriting import check_file
+from sclassify_gui.formats.text import checksum, reading
 from sclassify_gui.gui.ask import Asker, Button
 from sclassify_gui.gui.preferences import recovery_folder
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.tasks import Request, Runner
-from sclassify_gui.project import SUFFIX, Project, open_project, save_project
+from sclassify_gui.project import SUFFIX, Project, open_project, project_writer
 
 KINDS = f"SClassify projects (*{SUFFIX})"
 AUTOSAVE_MS = 3_000
@@ -31,6 +34,7 @@ class Documents(QObject):
         super().__init__(window)
         self._window, self._session, self._ask = window, session, ask
         self.path: Path | None = None
+        self._checksums: dict[Path, str] = {}  # of the project files as this window last read or wrote them
         self._safe = session.project  # as last saved, opened or given up
         self._saver, self._timer = Runner(self), QTimer(self, singleShot=True)
         self._recovery = recovery_folder() / f"{os.urandom(8).hex()}{SUFFIX}"
@@ -59,30 +63,49 @@ class Documents(QObject):
             self._saver.submit(Request(lambda *_: self._write_recovery(project), lambda _: None))
 
     def _write_recovery(self, project: Project) -> None:
-        self._recovery.parent.mkdir(parents=True, exist_ok=True)
+        with writing(self._recovery.parent):
+            self._recovery.parent.mkdir(parents=True, exist_ok=True)
         self._lock.tryLock(0)
-        save_project(project, self._recovery)
+        write_file(self._recovery, project_writer(project))
 
     def _now_safe(self, project: Project, path: Path | None) -> None:
         self._safe, self.path = project, path
-        self._saver.submit(Request(lambda *_: self._recovery.unlink(missing_ok=True), lambda _: None))
+        self._saver.submit(Request(lambda *_: discard(self._recovery), lambda _: None))
         self._changed()
         if path:
             self.used.emit(path)
 
     def save(self, then: Callable[[], object] = lambda: None, ask_where: bool = False) -> None:
-        path, project = self.path, self._session.project
-        if ask_where or path is None:
-            if not (chosen := self._ask.new_file("Save project", path.name if path else f"project{SUFFIX}", KINDS)):
-                return
-            path = chosen[0]
+        """Save the project, and call `then` if that succeeds."""
+        if self.path and not ask_where:
+            self._save_to(self.path, then, force=False)
+            return
+        for path in self._ask.new_file("Save project", self.path.name if self.path else f"project{SUFFIX}", KINDS):
+            self._save_to(path, then, force=True)  # the dialog has asked about replacing it
 
-        def saved(_: None) -> None:
+    def _save_to(self, path: Path, then: Callable[[], object], force: bool) -> None:
+        project = self._session.project
+
+        def write(*_: object) -> bool:
+            """Return False, having written nothing, if the file is no longer the one that this window knows."""
+            check_file(path, project.sources, force=True)
+            with writing(path):
+                if not force and path.is_file() and checksum(path) != self._checksums.get(path):
+                    return False
+                write_file(path, project_writer(project))
+                self._checksums[path] = checksum(path)
+            return True
+
+        def ended(is_saved: bool) -> None:
+            if not is_saved:
+                question = f"{path.name} has changed since this window opened or saved it. Replace it?"
+                self._ask.confirm(question, lambda: self._save_to(path, then, force=True))
+                return
             self._now_safe(project, path)
             self._session.done.emit(f"Saved {path}")
             then()
 
-        self._saver.submit(Request(lambda *_: save_project(project, path), saved))
+        self._saver.submit(Request(write, ended))
 
     def when_safe(self, then: Callable[[], object]) -> None:
         """Go ahead, once unsaved work is saved or given up."""
@@ -114,8 +137,13 @@ class Documents(QObject):
         self.when_safe(begin)
 
     def _read(self, path: Path, receive: Callable[[Project], None]) -> None:
+        def read(*_: object) -> Project:
+            with reading(path):
+                self._checksums[path] = checksum(path)
+            return open_project(path)
+
         self._session.forget_run()
-        self._session.runner.submit(Request(lambda *_: open_project(path), receive, f"Opening {path.name}"))
+        self._session.runner.submit(Request(read, receive, f"Opening {path.name}"))
 
     def open(self, path: Path) -> None:
         self.when_safe(lambda: self._read(path, lambda project: self._begin(project, path)))
@@ -126,6 +154,10 @@ class Documents(QObject):
 
     def offer_recovery(self) -> None:
         """Of the work that a window left behind when it died."""
+        for draft, name in drafts_in(recovery_folder()).items():
+            if (lock := _lock_for(recovery_folder() / name)).tryLock(0):
+                discard(draft)
+                lock.unlock()
         for path in recovery_folder().glob(f"*{SUFFIX}"):
             if path != self._recovery and (lock := _lock_for(path)).tryLock(0):
                 self._offer(path, lock)
@@ -154,5 +186,5 @@ class Documents(QObject):
         self._timer.stop()
         self._saver.finish()
         if not self.unsaved:
-            self._recovery.unlink(missing_ok=True)
+            discard(self._recovery)
         self._lock.unlock()

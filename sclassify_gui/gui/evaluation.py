@@ -1,14 +1,12 @@
 """The library's full evaluation, in a dialog of its own."""
 
-from functools import partial
-from pathlib import Path
-
 from PySide6.QtCore import QObject, Slot
 from PySide6.QtWidgets import QApplication, QPushButton, QTabWidget, QWidget
 
 from sclassify_gui.analysis import evaluate
 from sclassify_gui.evaluate.sample import learning_sample
 from sclassify_gui.gui.ask import Asker
+from sclassify_gui.gui.saving import save_in_folder
 from sclassify_gui.gui.series_plot import Key, SeriesPlot
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.table_view import TableView
@@ -19,7 +17,7 @@ from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.table import Table
 from sclassify_gui.report import sentences
 from sclassify_gui.report.evaluation import breakdown_tables
-from sclassify_gui.report.files import write_evaluation
+from sclassify_gui.report.files import evaluation_files
 from sclassify_gui.report.series import grouped_series
 from sclassify_gui.study import Evaluation
 
@@ -87,8 +85,6 @@ class Evaluator(QObject):
         show_dialog(self._window, "evaluation", "Evaluation of the library", parts)
 
     def _save(self, evaluation: Evaluation) -> None:
-        def write(folder: Path) -> None:
-            self._session.write(lambda _: write_evaluation(evaluation, folder), f"Saved in {folder}")
-
-        for folder in self._ask.folder("Save the evaluation in a folder"):
-            self._ask.if_free(folder, partial(write, folder))
+        save_in_folder(
+            self._session, self._ask, "Save the evaluation in a folder", lambda _: evaluation_files(evaluation)
+        )

@@ -1,23 +1,23 @@
 """Getting results out."""
 
 from functools import partial
-from pathlib import Path
 from typing import IO
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from sclassify_gui.formats.output import Writer, text_writer, write_files
+from sclassify_gui.formats.output import text_writer
 from sclassify_gui.formats.tsv import write_table
 from sclassify_gui.formats.workbook import write_workbook
 from sclassify_gui.gui import figures
 from sclassify_gui.gui.ask import Asker
+from sclassify_gui.gui.saving import save_as_file, save_in_folder
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.widgets import named, show_dialog
 from sclassify_gui.model.choices import EXPORTS, Export
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import InputError, counted
 from sclassify_gui.model.table import Table
-from sclassify_gui.report.exports import export, write_proteins
+from sclassify_gui.report.exports import analysis_files, write_proteins
 
 TICKED_AT_FIRST = ("tables", "report", "fasta")
 
@@ -43,27 +43,26 @@ class Exporter:
         def accepted() -> None:
             self._wanted = [name for name, box in boxes.items() if box.isChecked()]
             scope = families if only.isChecked() else None
-            for folder in self._ask.folder("Export to a folder") if self._wanted else []:
-                work = partial(export, results.analysis, folder, self._wanted, families=scope)
-                self._ask.if_free(folder, partial(self._session.write, work, f"Exported to {folder}"))
+            if self._wanted:
+                make = partial(analysis_files, results.analysis, self._wanted, families=scope)
+                save_in_folder(self._session, self._ask, "Export to a folder", make)
 
         show_dialog(self._window, "exporting", "Export", [*boxes.values(), only], accepted)
-
-    def _one_file(self, path: Path, writer: Writer) -> None:
-        self._session.write(lambda _: write_files({path: writer}), f"Exported {path}")
 
     def table(self, table: Table) -> None:
         for path in self._ask.new_file("Export table", f"{table.name}.tsv", "Tab-separated (*.tsv);;Excel (*.xlsx)"):
             excel = path.suffix.lower() == ".xlsx"
-            self._one_file(
-                path, partial(write_workbook, [table], Monitor()) if excel else text_writer(partial(write_table, table))
+            save_as_file(
+                self._session,
+                path,
+                partial(write_workbook, [table], Monitor()) if excel else text_writer(partial(write_table, table)),
             )
 
     def sequences(self) -> None:
         if results := self._session.results:
             numbers = len(results.analysis.job.library) + self._session.selection.queries
             for path in self._ask.new_file("Export the selected sequences", "selection.fasta", "FASTA (*.fasta)"):
-                self._one_file(path, text_writer(partial(write_proteins, results.analysis, numbers)))
+                save_as_file(self._session, path, text_writer(partial(write_proteins, results.analysis, numbers)))
 
     def figure(self, figure: figures.Figure | None, name: str) -> None:
         if figure is None:
@@ -71,7 +70,7 @@ class Exporter:
             return
         for path in self._ask.new_file("Export figure", f"{name}.png", figures.KINDS):
             try:
-                self._one_file(path, partial(_put, figures.rendered(figure, path.suffix)))
+                save_as_file(self._session, path, partial(_put, figures.rendered(figure, path.suffix)))
             except InputError as error:
                 self._session.failed.emit(str(error))
 

@@ -16,7 +16,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from sclassify_gui.formats.labelling import Labelling, levels_of
+from sclassify_gui.formats.labelling import Labelling
+from sclassify_gui.formats.levels import levels_of
 from sclassify_gui.formats.library import Contents, label, labels_of
 from sclassify_gui.gui.table_view import TableView
 from sclassify_gui.gui.tasks import Request, Runner

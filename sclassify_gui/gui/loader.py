@@ -57,7 +57,7 @@ class Loader(QObject):
         )
 
     def add(self, *items: Item) -> None:
-        self._change(f"Opening {name_of(items[0].paths)}", lambda inputs, _: inputs.with_items(*items))
+        self._change(f"Opening {name_of(items[0].paths)}", lambda inputs, _: inputs.with_new(*items))
 
     def library(
         self, paths: Sequence[Path], labels: Path | None = None, how: Labelling = AS_DETECTED, review: bool = False
@@ -68,7 +68,7 @@ class Loader(QObject):
             contents = read_contents(paths, labels, monitor)
             if review or not (contents.default or how.field or how.pattern):
                 return Review(contents, how)
-            return inputs.with_items(OpenLibrary(contents.paths, label(contents, how), True, contents, how))
+            return inputs.with_new(OpenLibrary(contents.paths, label(contents, how), True, contents, how))
 
         self._change(f"Opening {name_of(tuple(paths))}", read)
 

@@ -58,7 +58,7 @@ class Opener(QObject):
                 self._loader.queries(path)
 
     def hit_table(self, wanted: bool) -> None:
-        paths = self._ask.file("Use a BLAST, SSEARCH, DIAMOND or MMseqs2 table") if wanted else []
+        paths = self._ask.file("Use a table from BLAST, DIAMOND, MMseqs2, SSEARCH or phmmer") if wanted else []
         self._session.change_settings(hits=paths[0] if paths else None)
 
     @Slot(object, object)

@@ -12,6 +12,7 @@ from sclassify_gui.analysis import analyse, foresee
 from sclassify_gui.explain.tuning import Sweep, sweep
 from sclassify_gui.forecast import Forecast
 from sclassify_gui.formats.library import label, read_contents
+from sclassify_gui.formats.overwriting import FileConflict
 from sclassify_gui.gui.history import History
 from sclassify_gui.gui.preferences import preferences
 from sclassify_gui.gui.results import Results, Selection
@@ -229,15 +230,31 @@ class Session(QObject):
     def forget_run(self) -> None:
         self.runner.withdraw(self._is_run)
 
-    def write(self, work: Callable[[Monitor], list[str] | None], message: str) -> None:
-        """`work` may return sentences about what it left out."""
+    def write(
+        self,
+        work: Callable[[Monitor], list[str] | None],
+        message: str,
+        on_conflict: Callable[[FileConflict], None] | None = None,
+    ) -> None:
+        """Run an export. `work` may return sentences about what it left out or removed."""
 
-        def written(left_out: list[str] | None) -> None:
-            self.done.emit(message)
-            for sentence in left_out or []:
-                self.failed.emit(sentence)
+        def attempt(monitor: Monitor, _: Publish) -> list[str] | FileConflict | None:
+            try:
+                return work(monitor)
+            except FileConflict as conflict:
+                return conflict
 
-        self.runner.submit(Request(lambda monitor, _: work(monitor), written, "Exporting\N{HORIZONTAL ELLIPSIS}"))
+        def ended(outcome: list[str] | FileConflict | None) -> None:
+            if not isinstance(outcome, FileConflict):
+                self.done.emit(message)
+                for sentence in outcome or []:
+                    self.failed.emit(sentence)
+            elif on_conflict:
+                on_conflict(outcome)
+            else:
+                self.failed.emit(str(outcome))
+
+        self.runner.submit(Request(attempt, ended, "Exporting\N{HORIZONTAL ELLIPSIS}"))
 
     def warm_up(self) -> None:
         """Load the kernels, or on the first start compile them, while the user is choosing files."""

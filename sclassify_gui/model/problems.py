@@ -1,6 +1,7 @@
 """What can be wrong with a user's input."""
 
 import errno
+from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 
@@ -45,3 +46,9 @@ def shortage(error: BaseException) -> str | None:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def some_of(names: Sequence[str], most: int = 8) -> str:
+    """List the first few names in words: "a, b and 3 more"."""
+    shown = list(names) if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

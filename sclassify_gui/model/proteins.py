@@ -48,9 +48,15 @@ def stable_hashes(items: Iterable[bytes], seed: int = 0) -> np.ndarray:
 class Source(NamedTuple):
     """A file as it was when read."""
 
-    path: str
+    path: str  # as the user gave it
     sha256: str
     families_from: str = ""
+    location: str = ""  # the absolute path, which keeps the file from being overwritten; reports leave it out
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """What run.json and the report say of the file."""
+        return {"path": self.path, "sha256": self.sha256, "families_from": self.families_from}
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,19 +7,24 @@ import numpy as np
 
 from sclassify_gui.explain.proteins import family_of_everyone
 from sclassify_gui.explain.tree import Node
-from sclassify_gui.formats.output import printable
+from sclassify_gui.formats.names import one_line, printable
 from sclassify_gui.job import Analysis
 from sclassify_gui.model.classification import Status
 from sclassify_gui.model.hits import threshold_for
 from sclassify_gui.model.proteins import texts
 
 
+def tree_label(name: str) -> str:
+    """Return the name as it stands in a tree. Some readers take a backslash to escape the closing quote."""
+    return one_line(name).replace("\\", "/")
+
+
 def _quoted(name: str) -> str:
-    return "'" + name.replace("'", "''") + "'" if name else ""
+    return "'" + tree_label(name).replace("'", "''") + "'" if name else ""
 
 
-def newick(root: Node, family: str, marks: np.ndarray) -> str:
-    """Branch lengths are differences in score. `marks` holds each query's edit."""
+def newick(root: Node, family: str, names: np.ndarray, marks: np.ndarray) -> str:
+    """Branch lengths are differences in score. `names` and `marks` hold each query's name and edit."""
     parts: list[str] = []
     stack: list[str | tuple[Node, float]] = [
         (root if root.children else Node(score=root.score, children=[root]), np.nan)
@@ -30,9 +35,8 @@ def newick(root: Node, family: str, marks: np.ndarray) -> str:
             continue
         node, above = item
         mark = f"[edited={marks[node.query]}]" if node.query >= 0 and marks[node.query] else ""
-        stack.append(
-            f"{_quoted(family)};" if np.isnan(above) else f"{_quoted(node.name)}:{node.score - above:.4f}{mark}"
-        )
+        name = _quoted(names[node.query] if node.query >= 0 else node.name)
+        stack.append(f"{_quoted(family)};" if np.isnan(above) else f"{name}:{node.score - above:.4f}{mark}")
         for index, child in enumerate(reversed(node.children)):
             stack += ["," if index else ")", (child, node.score)]
         stack += ["("] if node.children else []

@@ -5,17 +5,15 @@ from html import escape
 
 import numpy as np
 
-from sclassify_gui import __version__
 from sclassify_gui.explain.tuning import sweep
 from sclassify_gui.job import Analysis
 from sclassify_gui.model.curves import CUTOFFS
 from sclassify_gui.model.monitor import Monitor
-from sclassify_gui.model.problems import counted
-from sclassify_gui.model.settings import confidence_text, cutoff_text
-from sclassify_gui.model.table import Table, problem_table
+from sclassify_gui.model.settings import cutoff_text
+from sclassify_gui.model.table import Column, Table, problem_table
 from sclassify_gui.report import sentences, tables
+from sclassify_gui.report.methods import methods_paragraph
 from sclassify_gui.report.series import TICKS, Series, count_series, position_of, rate_series, thin_lines
-from sclassify_gui.search.scoring import GAP_EXTEND, GAP_OPEN, MATRIX_NAME
 
 MOST_ROWS = 200
 LEFT, RIGHT, TOP, BOTTOM = 60, 690, 34, 264
@@ -26,21 +24,6 @@ td, th { border-bottom: 1px solid #ddd; padding: 2px 8px; text-align: left; over
 svg { width: 100%; max-width: 720px; font-size: 13px }
 figure { margin: 1em 0 }
 """
-_METHODS = {
-    "set": "Groups of queries were merged with each other and with known families, best mean -log10 E first",
-    "single": "Each query was assigned to the family with the best mean -log10 E",
-    "sequential": "Queries were assigned one after another to the family with the best mean -log10 E",
-}
-_PREFILTERED = {  # by whether library pairs were, and query pairs
-    (False, False): "",
-    (True, False): " A prefilter chose which library proteins to align with each query.",
-    (False, True): " A prefilter chose which pairs of queries to align.",
-    (True, True): " A prefilter chose which pairs to align.",
-}
-_CALIBRATED = (
-    "Each protein, or each of its regions, was also compared with profiles of the families. Logistic models, fitted "
-    "to the library by cross-validation, gave the probability that an assignment or a merge is right."
-)
 
 
 def _figure(series: list[Series], top: float, unit: str, cutoff: float, caption: str) -> str:
@@ -87,39 +70,6 @@ def _section(title: str, table: Table) -> str:
     return f"<h2>{title}</h2><table>{header}{_rows(cells)}</table>{more}"
 
 
-def methods_paragraph(analysis: Analysis) -> str:
-    job = analysis.job
-    families = counted(len(job.library.families), "family", "families")
-    library = f"a library of {counted(len(job.library), 'protein')} in {families}"
-    search = (
-        f"Pairs were compared by exact Smith-Waterman alignment ({MATRIX_NAME}; a gap of k residues costs "
-        f"{GAP_OPEN} + {GAP_EXTEND}k), with e-values corrected for length, composition and repeats."
-        + _PREFILTERED[
-            job.evidence.fast.library and bool(len(job.library)),
-            job.evidence.fast.batch and job.evidence.has_query_pairs,
-        ]
-    )
-    how = f"{_METHODS[job.settings.method]}, counting the pairs with E < {analysis.cutoff:g}"
-    if analysis.min_confidence is not None:
-        how = (
-            f"{_CALIBRATED} Assignments needed a hit with E < {analysis.cutoff:g} and a confidence of "
-            f"{confidence_text(analysis.min_confidence)}, and merges a confidence of "
-            f"{confidence_text(analysis.choice.merge_confidence)}"
-        )
-    edited = int(np.count_nonzero(analysis.result.edited != ""))
-    parts = (
-        f"{counted(len(job.queries), 'protein was', 'proteins were')} classified with SClassify {__version__}",
-        f" against {library}. " if len(job.library) else ", with no library. ",
-        f"E-values were taken from {job.settings.hits.name}." if job.settings.hits else search,
-        f" {how} (method {job.settings.method}, rule {analysis.rule}, seed {job.settings.seed}). ",
-        f"The limits were chosen automatically. {analysis.reason}"
-        if analysis.reason
-        else "The limits were set by hand.",
-        f" The result was then edited by hand for {counted(edited, 'protein')}." if edited else "",
-    )
-    return "".join(parts)
-
-
 def page(analysis: Analysis, monitor: Monitor) -> str:
     job, figures = analysis.job, []
     if curves := analysis.curves:
@@ -131,9 +81,10 @@ def page(analysis: Analysis, monitor: Monitor) -> str:
     assignments = tables.assignments(analysis)
 
     def those_with(name: str, *more: str) -> Table:
-        columns = tuple(column for column in assignments.columns if column.name in ("query", "family", name, *more))
-        return Table("", columns).take(np.flatnonzero(assignments[name] != ""))
+        columns = (column for column in assignments.columns if column.name in ("family", name, *more))
+        return Table("", (Column("query", job.queries.names), *columns)).take(np.flatnonzero(assignments[name] != ""))
 
+    inputs = [source.facts.values() for source in job.sources[:MOST_ROWS]]
     edits, cut = those_with("edited"), those_with("regions", "confidence")
     return f"""<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><title>SClassify report</title><style>{STYLE}</style></head><body>
@@ -141,7 +92,7 @@ def page(analysis: Analysis, monitor: Monitor) -> str:
 <p>{escape(sentences.outcome(analysis))}. {escape(sentences.novelty(analysis))} {escape(sentences.doubt(analysis))}</p>
 {"".join(figures)}
 <h2>Methods</h2><p>{escape(methods_paragraph(analysis))}</p>
-<table>{_rows([["input", "SHA-256", "families from"]], "th")}{_rows(job.sources[:MOST_ROWS])}</table>
+<table>{_rows([["input", "SHA-256", "families from"]], "th")}{_rows(inputs)}</table>
 {_section("New families", tables.new_families(analysis))}
 {_section("Queries with regions", cut)}
 {_section("Families by query file", tables.families_by_file(analysis))}

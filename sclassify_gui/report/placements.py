@@ -2,14 +2,15 @@
 
 from collections.abc import Collection
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from sclassify_gui import __version__
-from sclassify_gui.formats.fasta import write_fasta
-from sclassify_gui.formats.output import Writer, file_names, one_word, text_writer
+from sclassify_gui.formats.family_names import family_words
+from sclassify_gui.formats.fasta import fasta_id, write_fasta
+from sclassify_gui.formats.names import distinct, file_names
+from sclassify_gui.formats.output import Writer, text_writer
 from sclassify_gui.formats.workbook import write_workbook
 from sclassify_gui.model.choices import Export
 from sclassify_gui.model.monitor import Monitor
@@ -19,8 +20,8 @@ from sclassify_gui.model.proteins import texts
 from sclassify_gui.model.structures import LEVELS, Atlas
 from sclassify_gui.model.table import Column, Table, file_name, problem_table
 from sclassify_gui.placing import Examination, Placement
-from sclassify_gui.report.exports import remove_stale
-from sclassify_gui.report.files import as_files, write_into
+from sclassify_gui.report.files import input_facts
+from sclassify_gui.report.result_files import FAMILY_FOLDER, ResultFiles, result_id, table_writers
 from sclassify_gui.report.tables import confidence_column, merge_table
 
 NO_STRUCTURE = "Placed by sequence alone: it has no structure."
@@ -64,7 +65,7 @@ def votes(placed: Placement, only: int | None = None) -> Table:
     level = np.argmax(np.pad(alone, ((0, 0), (0, 1)), constant_values=True), axis=1)
     finest = np.where(atlas.names[members, 0] != "", atlas.names[members, 0], atlas.names[members, 1])
     columns = (
-        *([Column("query", placed.queries.proteins.ids[queries])] if only is None else []),
+        *([Column("query", placed.queries.proteins.names[queries])] if only is None else []),
         Column("component", _NAMES[components], "\n".join(f"{each.name}: {each.meaning}" for each in COMPONENTS)),
         Column("neighbour", _members(atlas, members), "Its nearest member."),
         Column("label", finest, "That member's."),
@@ -98,7 +99,7 @@ def paths(placed: Placement, only: int | None = None) -> Table:
             limits = trees.lows[level, node], trees.highs[level, node]
             rows.append(
                 (
-                    placed.queries.proteins.ids[query],
+                    placed.queries.proteins.names[query],
                     LEVELS[level],
                     node + 1,
                     _node(trees, level, node),
@@ -223,32 +224,40 @@ def findings(trials: Trials, method: str) -> str:
 
 
 def _record(atlas: Atlas, trials: Trials, **parameters: object) -> dict[str, Any]:
-    inputs = {"library": [source._asdict() for source in atlas.structures.proteins.sources]}
+    inputs = {"library": input_facts(atlas.structures.proteins.sources)}
     return {"version": __version__, "inputs": inputs, "parameters": {"tested": len(trials.members), **parameters}}
 
 
 def _fasta(placed: Placement) -> dict[str, Writer]:
-    names, writers = sorted(set(placed.new_families.names) - {""}), dict[str, Writer]()
-    for name, file in zip(names, file_names(names), strict=True):
-        members = placed.queries.proteins.take(np.flatnonzero(placed.new_families.names == name))
-        headers = [f"{one_word(id_)} family={one_word(name)}" for id_ in members.ids]
-        writers[f"families/{file}.fasta"] = text_writer(partial(write_fasta, headers, members))
+    queries = placed.queries.proteins
+    ids = distinct(queries.names, fasta_id)
+    names = sorted(set(placed.new_families.names) - {""})
+    writers = {}
+    for name, word, file in zip(names, family_words(names), file_names(names), strict=True):
+        members = np.flatnonzero(placed.new_families.names == name)
+        headers = [f"{ids[member]} family={word} origin=query" for member in members]
+        writers[f"{FAMILY_FOLDER}/{file}.fasta"] = text_writer(partial(write_fasta, headers, queries.take(members)))
     return writers
 
 
-def write_placement(placed: Placement, folder: Path, wanted: Collection[Export] = EXPORTED[:1]) -> None:
-    found = [make(placed) for make in (assignments, votes, paths, new_families, merges)]
-    found += [scorecard(placed.trials), agreement(placed.trials), problem_table(placed.problems)]
+def placement_files(placed: Placement, wanted: Collection[Export], monitor: Monitor) -> ResultFiles:
+    """Return those of the wanted exports that structures have."""
     record = _record(placed.atlas, placed.trials, decider=placed.decider)
-    record["inputs"]["queries"] = [source._asdict() for source in placed.queries.proteins.sources]
-    writers = as_files(found, record) if "tables" in wanted else {}
-    writers |= {"results.xlsx": partial(write_workbook, found, Monitor())} if "workbook" in wanted else {}
-    write_into(folder, writers | (_fasta(placed) if "fasta" in wanted else {}), placed.sources)
-    if "fasta" in wanted:
-        remove_stale(folder, _fasta(placed))
+    record["inputs"]["queries"] = input_facts(placed.queries.proteins.sources)
+    writers = _fasta(placed) if "fasta" in wanted else {}
+    if "tables" in wanted or "workbook" in wanted:
+        found = [make(placed) for make in (assignments, votes, paths, new_families, merges)]
+        found += [scorecard(placed.trials), agreement(placed.trials), problem_table(placed.problems)]
+        if "tables" in wanted:
+            writers |= table_writers(found, record)
+        if "workbook" in wanted:
+            writers["results.xlsx"] = partial(write_workbook, found, monitor)
+    return ResultFiles(writers, result_id(record, placed.labels), placed.sources, has_every_family="fasta" in wanted)
 
 
-def write_examination(examined: Examination, folder: Path) -> None:
-    trials, members = examined.trials, examined.atlas.structures.proteins
-    found = [scorecard(trials), agreement(trials), problem_table(members.problems)]
-    write_into(folder, as_files(found, _record(examined.atlas, trials)), members.sources)
+def examination_files(examined: Examination) -> ResultFiles:
+    """Return the tables and run.json of a hierarchy's evaluation."""
+    members = examined.atlas.structures.proteins
+    record = _record(examined.atlas, examined.trials)
+    found = [scorecard(examined.trials), agreement(examined.trials), problem_table(members.problems)]
+    return ResultFiles(table_writers(found, record), result_id(record), members.sources)

@@ -102,7 +102,7 @@ def regions(analysis: Analysis, only: int | None = None) -> Table:
     found = Regions(*map(np.concatenate, zip(result.regions, whole, strict=True)))
     found = found.where(np.argsort(found.queries, kind="stable") if only is None else found.queries == only)
     columns = (
-        Column("query", queries.ids[found.queries], "The first word of the header."),
+        Column("query", queries.names[found.queries], "Its id. The second record with one id is id#2."),
         Column("start", found.starts + 1, "Counted from 1."),
         Column("end", found.ends, "The last residue."),
         Column("family", result.families[found.families], "A known family."),

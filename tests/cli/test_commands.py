@@ -110,7 +110,8 @@ def test_a_failed_run_leaves_earlier_results_and_the_inputs_alone(world, tmp_pat
     before = [path.read_bytes() for path in files]
     assert "run.json: It cannot be written" in sclassify("classify", *inputs, "--cutoff", 1e-99, "--out", out, status=2)
     assert "one of the inputs" in sclassify("search", *inputs, "--out", world.queries, status=2)
-    assert [path.read_bytes() for path in files] == before and len(list(out.iterdir())) == len(files)
+    assert [path.read_bytes() for path in files] == before and len(list(out.glob("[!.]*"))) == len(files)
+    assert not list(out.glob("*.part"))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs named pipes")

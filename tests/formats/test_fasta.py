@@ -6,7 +6,7 @@ import pytest
 from support import contents
 
 from sclassify_gui import api
-from sclassify_gui.formats import records, text
+from sclassify_gui.formats import fasta, records, text
 from sclassify_gui.formats.sequences import read_pasted
 from sclassify_gui.model.monitor import Monitor
 
@@ -48,10 +48,44 @@ def test_records_and_lines_span_blocks(file, monkeypatch, block):
     assert (contents(library), list(library.proteins.lines)) == (EXPECTED * 3, [2, 5, 7, 10, 12, 15])
 
 
-def test_a_late_change_of_encoding_is_named(file, monkeypatch):
-    monkeypatch.setattr(text, "BLOCK", 12)
-    with pytest.raises(api.InputError, match="line 5: The text changes its encoding"):
-        api.read_proteins(file(b">a\nMKVLAAGIVEWHDST\n>b\nMKVLAAGIVEWHDST\n>caf\xe9\nMKV\n"))
+@pytest.mark.parametrize("block", [12, text.BLOCK])
+def test_a_windows_byte_anywhere_leaves_the_utf8_round_it_alone(file, monkeypatch, block):
+    monkeypatch.setattr(text, "BLOCK", block)
+    content = ">Álvarez\nMKVLAAGIVEWHDST\n>蛋白\nMKVLAAGIVEWHDST\n".encode() + b">M\xfcller\x92s\nMKV\n"
+    assert list(api.read_proteins(file(content)).ids) == ["Álvarez", "蛋白", "Müller\u2019s"]
+
+
+@pytest.mark.parametrize("longest_record", [fasta.LONGEST_RECORD, 1000])
+def test_a_record_past_the_limit_is_skipped_and_the_rest_are_read(file, monkeypatch, longest_record):
+    monkeypatch.setattr(text, "BLOCK", 500)
+    monkeypatch.setattr(fasta, "LONGEST_RECORD", longest_record)
+    giant = "MKVLWHDSTE\n" * 10_001
+    found = api.read_proteins(file(f">a\nMKV\n>titanic\n{giant}>b\nMSS\n>last\n{giant}"))
+    assert list(zip(found.ids, found.lengths, found.lines, strict=True)) == [
+        ("a", 3, 1),
+        ("titanic", 0, 3),
+        ("b", 3, 10_005),
+        ("last", 0, 10_007),
+    ]
+    assert "the limit is 100,000 residues" in found.notes[1] and len(found.problems) == 2
+
+
+def test_a_file_of_one_record_past_the_limit_stops_no_job(file, world):
+    giant = file(">titanic\n" + "MKVLWHDSTE" * 10_001)
+    rows = api.tables.assignments(api.classify([world.library, giant], [world.queries, giant], rule="average"))
+    assert (rows["status"][0], rows["query"][-1], rows["status"][-1]) == ("known", "titanic", "skipped")
+    assert list(api.tables.assignments(api.classify(world.library, giant))["status"]) == ["skipped"]
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", ";", " "])
+def test_sequences_on_their_header_lines(file, separator):
+    rows = [("p1", "globin", "MKVLAAGIVE" * 3), ("p2", "globin", "MSTNPQRY" * 3), ("p3", "kinase", "MKW")]
+    assert contents(api.read_library(file("".join(f">{separator.join(row)}\n" for row in rows)))) == rows
+
+
+def test_a_label_in_capitals_is_no_sequence(file):
+    found = api.read_proteins(file(">a\tKINASE\n>b\tKINASE\nMKVLAAGIVE\n"))
+    assert (list(found.lengths), list(found.descriptions)) == ([0, 10], ["KINASE", "KINASE"])
 
 
 def test_odd_residues_are_kept_and_inner_stops_are_noted(file):
@@ -104,7 +138,20 @@ def test_a_short_peptide_of_acgt_passes(file):
         (">a\n" + "ACGTN" * 20, "nucleotide"),
         (">a\nACGUA\n>b\nCGUC\n", "nucleotide"),
         (">chromosome\n" + "ACGT" * 30_000, "nucleotide"),
-        (">a\nMKV\n>titanic\n" + "MKVL" * 25_001, "line 3: titanic has 100,004 residues, and the limit is 100,000"),
+        (">P1;CCHU\ncytochrome c\nMKVLAAGIVE*\n", "PIR"),
+        ("@read1\nMKVLAAGIVE\n+\n>IIIIIIIII\n", "FASTQ"),
+        (" 2 20\np1        MKVLAAGIVE MKVLAAGIVE\np2        MKVLAAGIVE MKVLAAGIVW\n", "PHYLIP"),
+        ("#NEXUS\nmatrix\np1 MKVLAAGIVEMKVLAAGIVE\n", "NEXUS"),
+        ("PileUp\n\n MSF: 20 Type: P Check: 1 ..\n//\np1 MKVLAAGIVEMKVLAAGIVE\n", "MSF"),
+        ("BLASTP 2.12.0+\n\n>p1 globin\nLength=10\nQuery MKVLAAGIVE\n", "BLAST report"),
+        ("HMMER3/f [3.3]\nNAME x\n", "HMMER profiles"),
+        ("HHsearch 1.5\nSEQ\n>Consensus\nMKVLAAGIVE\n", "HH-suite profiles"),
+        ("{\\rtf1\\ansi\n>p1\nMKVLAAGIVE}", "rich text"),
+        ("<!DOCTYPE html>\n<pre\n>p1\nMKV\n", "web page"),
+        (
+            "This archive holds the sequence data\nthat you asked for last week\nas one file for each genome\n",
+            "No protein",
+        ),
         (b"", "empty"),
         (" \n\n", "empty"),
         (gzip.compress(b""), "empty"),

@@ -152,3 +152,60 @@ def test_curves_need_library_pairs_and_equal_those_of_the_search(world, tmp_path
 def test_a_thousands_separator_in_a_bit_score(run):
     hits = [("q1", "a1", "0.0", "950,5"), ("q1", "b1", "0.0", "1,200"), ("q2", "a1", "1e-5", "40")]
     assert list(run(blast(hits)).result.labels) == ["b", "a"]
+
+
+def tblout(hits):
+    return "".join(
+        f"{t:<12} -   {q:<12} -  {e} {bits} 0.1 {e} 1.0 0.0 1.0 1 0 0 1 1 1 1 it's \"a, b\n" for q, t, e, bits in hits
+    )
+
+
+SSEARCH_FIELDS = "query id, query length, subject id, subject length, % identity, alignment length, mismatches, "
+SSEARCH_FIELDS += "gap opens, q. start, q. end, s. start, s. end, evalue, bit score"
+PROGRAMS = {
+    "HMMER --tblout": "# target name accession query name accession E-value score bias\n" + tblout(HITS) + "# [ok]\n",
+    "the same with no comments": tblout(HITS),
+    "HMMER --domtblout": "".join(
+        f"{t} - 40 {q} - 40 {e} {bits} 0.1 1 1 5 5 1.0 0.1 1 40 1 40 1 40 0.99 -\n" for q, t, e, bits in HITS
+    ),
+    "SSEARCH -m 8C": f"# Fields: {SSEARCH_FIELDS}\n" + blast(HITS),
+    "BLAST with both lengths": f"# Fields: {SSEARCH_FIELDS}\n"
+    + blast((f"{q}\t40", f"{t}\t40", *h) for q, t, *h in HITS),
+    "DIAMOND --header verbose": "# Fields: Query ID, Subject ID, Expected value, Bit score\n" + short(HITS),
+    "PSI-BLAST": blast(HITS[:2]) + "\nSearch has CONVERGED!\n" + blast(HITS[2:]) + "\nSearch has CONVERGED!\n",
+}
+
+
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_other_programs_tables(run, program):
+    analysis = run(PROGRAMS[program])
+    assert (list(analysis.result.labels), analysis.job.problems) == (["a", "b"], ())
+    assert list(analysis.result.scores) == pytest.approx([50, -math.log10(0.003)], abs=1e-5)
+
+
+def test_a_table_of_profiles_is_named(run):
+    with pytest.raises(api.InputError, match="hmmsearch and hmmscan name profiles"):
+        run(tblout([("Globin", "q1", "1e-9", "50")]))
+
+
+@pytest.mark.parametrize(
+    ("id_", "written"),
+    [
+        ("pdb|1abc|A", "1ABC_A"),
+        ("gnl|db|x1", "db:x1"),
+        ("wp_000001.1", "WP_000001.1"),
+        ("gi|4504347|ref|NP_000549.1|", "NP_000549"),
+        ("consensus_fam1", "fam1"),
+        ("uc30-1808-1", "30-1808-1"),
+        ("TRINITY_" * 10, ("TRINITY_" * 10)[:60]),
+        ("g1dy9.1", "d1dy9.1"),
+    ],
+)
+def test_ids_that_a_program_rewrote(run, id_, written):
+    analysis = run(short([("q1", written, "1e-9", "50")]), members=(id_, "b1"))
+    assert (analysis.result.labels[0], analysis.job.problems) == ("a", ())
+
+
+def test_a_rewritten_id_that_fits_two_records_is_given_to_neither(run):
+    analysis = run(short([("q1", "1ABC", "1e-9", "50"), ("q2", "1ABC_B", "1e-9", "50")]), ("pdb|1ABC|A", "pdb|1ABC|B"))
+    assert list(analysis.result.labels) == ["", "b"] and "Several records fit" in analysis.job.problems[0].cause

@@ -53,7 +53,7 @@ def test_a_workbook(read, tmp_path):
 
 
 def test_ids_and_names_stay_text(read):
-    assert list(read("001,NA\n1,1e5\n1e5,007\n", ids=("1", "001", "1e5")).labels) == ["1e5", "NA", "007"]
+    assert list(read("NA,0\n1,1e5\n1e5,007\n", ids=("1", "NA", "1e5")).labels) == ["1e5", "0", "007"]
 
 
 def test_a_few_chinese_letters_are_not_taken_for_another_encoding(read):

@@ -31,6 +31,12 @@ UNIPROT = [
     [
         (["p1 globin", "p2 globin", "p3 kinase"], {}, ["globin", "globin", "kinase"]),
         (["p1 ABC", "p2 DNA"], {}, ["ABC", "DNA"]),
+        (["globin_1 globin", "kinase.1 kinase"], {}, ["globin", "kinase"]),
+        ([f"p{n} PF0000{n}" for n in range(5)], {}, [f"PF0000{n}" for n in range(5)]),
+        ([f"p{n} AGC:PKC" for n in range(2)], {}, ["AGC:PKC"] * 2),
+        ([f"p{n} UMP_kinase Uridylate kinase OS=E. coli" for n in range(2)], {}, ["UMP_kinase"] * 2),
+        ([f"p{n}\tglobin\tsome protein" for n in range(2)], {}, ["globin"] * 2),
+        (["p1 globin", "p2 NA", "p3 -", "p4 #N/A", "p5 kinase"], {}, ["globin", "kinase"]),
         (
             ["p1 globin from whale", "p2 globin from horse", "p3 kinase x", "p4 kinase y"],
             {},
@@ -63,6 +69,23 @@ def test_families_in_headers(file, headers, how, expected):
         ["contig_1 # 3 # 200 # 1", "contig_2 # 300 # 900 # -1"],
         ["p1 length=24", "p2 length=24"],
         ["p1 Conotoxin A", "p2 Conotoxin M"] * 2,
+        [f"WP_{n} {name} kinase" for n, name in enumerate(["UMP", "adenylate"] * 4)],
+        [f"WP_{n} ribosomal protein L{n}" for n in range(8)],
+        [f"WP_{n} cytochrome c oxidase subunit {n}" for n in range(8)],
+        [f"p{n} Homo sapiens" for n in range(8)],
+        [f"{n}abc_A mol:protein length:24  Lysozyme" for n in range(8)],
+        [f"DN{n}.p1 type:complete len:24 DN{n}:1-72(+)" for n in range(8)],
+        [f"{n}ABC_1|Chain A|Lysozyme|Homo sapiens (9606)" for n in range(8)],
+        [f"{n}ABC_1|Chains A, B|Lysozyme|Homo sapiens (9606)" for n in range(8)],
+        [f"FUN_{n}-T1 FUN_{n}" for n in range(8)],
+        [f"g{n // 4}.t{n} g{n // 4}" for n in range(8)],
+        [f"AT1G010{n}0.1 AT1G010{n}0" for n in range(8)],
+        [f"evm.model.chr1.{n} evm.TU.chr1.{n} EVM prediction" for n in range(8)],
+        [f"NP_{n} b000{n}" for n in range(8)],
+        [f"p{n} contig_1 {n}00 {n}99 +" for n in range(8)],
+        [f"p{n} chr1:{n}00-{n}99" for n in range(8)],
+        [f"p{n} {24 + n // 3}" for n in range(8)],
+        [f"UniRef100_{n} Kinase n=1 Tax=Bacteria TaxID=2 RepID={n}" for n in range(8)],
     ],
 )
 def test_a_plain_proteome_is_no_library(file, headers):
@@ -203,7 +226,55 @@ def test_a_table_with_no_plain_family_column(file):
     assert families(path, field="organism") == ["E. coli"] * 3
 
 
-def test_uniprot_families_have_levels(file):
-    assert families(file(f"Entry\tProtein families\tSequence\nP1\tS1 family, Venom subfamily\t{A}\n"), level=1) == [
-        "S1 family"
+RANKED = [
+    "Kinase superfamily, Tyr kinase family, SRC subfamily",
+    "S1 family, Venom subfamily",
+    "2,3-BPG mutase superfamily",
+    "Kinase superfamily, Tyr kinase family; Kinase superfamily, STE family",
+    "Myosin family; Kinase superfamily, STE family",
+]
+SUPERFAMILIES = ["Kinase superfamily", "S1 family", RANKED[2], "Kinase superfamily"]
+FAMILIES = ["Kinase superfamily, Tyr kinase family", "S1 family", RANKED[2]]
+
+
+@pytest.mark.parametrize(
+    ("level", "expected"),
+    [(None, RANKED[:3]), ("superfamily", SUPERFAMILIES), (1, SUPERFAMILIES), ("family", FAMILIES), (2, FAMILIES)],
+)
+def test_uniprot_ranks_go_by_their_words(file, level, expected):
+    rows = [("Entry", "Protein families", "Sequence"), *((f"P{n}", each, A + "K" * n) for n, each in enumerate(RANKED))]
+    library = api.read_library(file(joined(rows, "\t")), level=level)
+    assert list(library.labels) == expected
+    assert ["more than one family" in p.cause for p in library.proteins.problems] == [True] * (5 - len(expected))
+
+
+def test_annotation_rows_of_an_a3m_file_are_no_proteins(file):
+    rows = {"ss_dssp": "CCHHEE", "ss_pred": "CCHHHE", "ss_conf": "987654", "x_consensus": A, "p1": A, "p2": B}
+    library = api.read_library(
+        file("".join(f">{id_} text\n{row}\n" for id_, row in rows.items()), "globin.a3m"), field="file name"
+    )
+    assert contents(library) == EXPECTED[:2]
+    assert [problem.id for problem in library.proteins.problems] == list(rows)[:4]
+
+
+@pytest.mark.parametrize("rest", ["Kinase n=1 Tax=E coli TaxID=562", "\t120\t0.5\t1e-30", "Kinase of some kind {}"])
+def test_an_alignment_from_a_database_search_is_one_family(file, rest):
+    assert families(file(fasta(*(f"UniRef100_{n} {rest.format(n)}" for n in range(6))), "pyrH.a3m")) == ["pyrH"] * 6
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\n\n"])
+@pytest.mark.parametrize("width", [10, 24])
+@pytest.mark.parametrize("names", ["aa", "aab", "aba", "abab"])
+def test_clustal_rows_whose_names_were_cut_alike(file, names, width, line_end):
+    rows = list(zip(names, (A, B, C, A[::-1]), strict=False))
+    blocks = ("".join(f"{name}  {row[at : at + width]}\n" for name, row in rows) for at in range(0, 24, width))
+    text = "CLUSTAL format alignment by MAFFT (v7.505)\n\n" + "   *:.\n".join(blocks)
+    found = api.read_proteins(file(text.replace("\n", line_end)))
+    assert [(id_, found.sequence(n)) for n, id_ in enumerate(found.ids)] == rows
+
+
+def test_a_table_whose_ids_start_like_fasta_headers(file):
+    assert list(api.read_library(file(f"id\tfamily\tsequence\n>p1\ta\t{A}\np2\tb\t{B}\n")).proteins.ids) == [
+        ">p1",
+        "p2",
     ]

@@ -1,5 +1,8 @@
 import bz2
 import gzip
+import shutil
+import tarfile
+from pathlib import Path
 
 import gemmi
 import numpy as np
@@ -7,6 +10,7 @@ import pytest
 from support import STRUCTURES, trace_lines, write_fasta
 
 from sclassify_gui import api
+from sclassify_gui.formats.structures import holds_structures
 
 LINES = trace_lines("d1crj__")
 
@@ -157,3 +161,111 @@ def test_labels_of_chains_in_remarks_and_in_headers(tmp_path):
         with pytest.raises(api.InputError, match=cause):
             api.read_hierarchy(two, labels=labels and write(tmp_path / "t", labels), levels=levels)
     assert np.array_equal(atlas.groups[2], [0, 0])
+
+
+def placed(lines, chain, segment="", first=1, moved=0):
+    return [
+        f"{line[:21]}{chain}{first + n:4}    {float(line[30:38]) + moved:8.3f}{line[38:54]}"
+        f"  1.00 20.00      {segment:<4}"
+        for n, line in enumerate(lines)
+    ]
+
+
+ONE, TWO = LINES[:50], LINES[50:90]
+CHAINS = {
+    "TER, no letters": ([*placed(ONE, " "), "TER", *placed(TWO, " ", moved=40)], ["x_1", "x_2"]),
+    "TER, numbered on": ([*placed(ONE, " "), "TER", *placed(TWO, " ", first=51, moved=40)], ["x_1", "x_2"]),
+    "TER, one letter": ([*placed(ONE, "A"), "TER", *placed(TWO, "A", moved=40)], ["x_A1", "x_A2"]),
+    "segments": ([*placed(ONE, "P", "PROA"), *placed(TWO, "P", "PROB", moved=40)], ["x_PROA", "x_PROB"]),
+    "segments, numbered on": ([*placed(ONE, " ", "A"), *placed(TWO, " ", "B", 51)], ["x_A", "x_B"]),
+    "only numbered afresh": ([*placed(ONE, "A"), *placed(TWO, "A", moved=40)], ["x_A1", "x_A2"]),
+}
+
+
+@pytest.mark.parametrize("parted_by", CHAINS)
+def test_chains_that_share_a_letter_get_a_row_each(tmp_path, clean, parted_by):
+    lines, ids = CHAINS[parted_by]
+    found, whole = api.read_structures(write(tmp_path / "x.pdb", lines)).proteins, clean.proteins.sequence(0)
+    assert (list(found.ids), found.sequence(0), found.sequence(1)) == (ids, whole[:50], whole[50:90])
+
+
+def test_a_ter_where_residues_are_missing_ends_no_chain(tmp_path):
+    lines = [*placed(ONE, "A"), "TER", *placed(LINES[55:], "A", first=56)]
+    assert list(api.read_structures(write(tmp_path / "x.pdb", lines)).proteins.lengths) == [len(LINES) - 5]
+
+
+def with_a_tail(core, tail):
+    """The domain, and then 30 residues that stretch away from it. The arguments are their B-factors."""
+    last = LINES[-1]
+    far = [f"{last[:22]}{500 + n:4}    {float(last[30:38]) + 40 + 3.8 * n:8.3f}{last[38:54]}" for n in range(30)]
+    return [*(f"{line}  1.00{core:6.2f}" for line in LINES), *(f"{line}  1.00{tail:6.2f}" for line in far)]
+
+
+@pytest.mark.parametrize("name", ["ranked_0", "c_unrelaxed_rank_001_alphafold2_ptm_model_3_seed_000", "renamed"])
+@pytest.mark.parametrize("scale", [1, 0.01])
+def test_a_predicted_model_is_known_whatever_its_name(tmp_path, clean, name, scale):
+    assert_same(api.read_structures(write(tmp_path / f"{name}.pdb", with_a_tail(90 * scale, 30 * scale))), clean)
+
+
+@pytest.mark.parametrize("lines", [with_a_tail(20, 90), ["EXPDTA    X-RAY DIFFRACTION", *with_a_tail(90, 30)]])
+def test_b_factors_are_not_taken_for_confidences(tmp_path, lines):
+    assert list(api.read_structures(write(tmp_path / "x.pdb", lines)).proteins.lengths) == [len(LINES) + 30]
+
+
+def test_a_model_in_two_formats_is_one_query(tmp_path):
+    write(tmp_path / "a.pdb", LINES)
+    write(tmp_path / "a.cif", [as_mmcif(LINES)])
+    write(tmp_path / "b.pdb", LINES)
+    write(tmp_path / "b.cif", [as_mmcif([shifted(line) for line in LINES])])
+    write_fasta(tmp_path / "a.a3m", [("101", "MKWVTFISLL")])
+    for given in (tmp_path, sorted(tmp_path.glob("*.[cp]*"))):
+        found = api.read_structures(given).proteins
+        assert list(found.names) == ["a", "b", "b#2"] and len(found.sources) == 4
+        assert any("the same model as a.cif" in problem.cause for problem in found.problems)
+
+
+@pytest.mark.parametrize("kind", ["tar", "gztar", "xztar", "zip"])
+def test_an_archive_gives_what_its_folder_gives(tmp_path, kind):
+    write(tmp_path / "in/1abcA00", LINES[:40])
+    write(tmp_path / "in/README", ["Domains from CATH."])
+    write(tmp_path / "in/bad.cif", [as_mmcif(LINES).replace("label_alt_id", "other")])
+    (tmp_path / "in/c.pdb.gz").write_bytes(gzip.compress("\n".join(LINES).encode()))
+    archive = Path(shutil.make_archive(tmp_path / "all", kind, tmp_path, "in"))
+    for given in (tmp_path / "in", archive):
+        found = api.read_structures(given).proteins
+        assert list(zip(found.ids, found.lengths, strict=True)) == [("1abcA00", 40), ("bad", 0), ("c", len(LINES))]
+        assert "lacks a column" in found.notes[1] and "README" in found.problems[0].file
+        assert holds_structures([given])
+    assert [source.path for source in found.sources] == [str(archive)]
+    assert len(api.read_structures(sorted((tmp_path / "in").glob("*.*")))) == 2
+
+
+@pytest.mark.parametrize("kept", [0.5, 1])
+def test_a_tar_archive_that_is_cut_short_is_refused(tmp_path, kept):
+    with tarfile.open(path := tmp_path / "all.tar", "w") as archive:
+        archive.add(write(tmp_path / "a.pdb", LINES), "a.pdb")
+        end = archive.offset
+        archive.add(tmp_path / "a.pdb", "b.pdb")
+    path.write_bytes(path.read_bytes()[: int(end * kept)])
+    with pytest.raises(api.InputError, match="cut short"):
+        api.read_structures(path)
+
+
+ECOD = ["#uid\tecod_domain_id\tmanual_rep\tf_id", "000000261\ta\tAUTO\t1.1.1.3", "000000262\tb\tAUTO\t2004.1.2"]
+TWO_HIERARCHIES = ["id old new", "a a.1.1.1 b.1.1.1", "b a.1.1.2 b.1.1.2"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "how", "expected"),
+    [
+        (ECOD, {}, [["1.1.1.3", "1.1", "1"], ["", "2004.1", "2004"]]),
+        (["a v4_3_0 1.10.490.10 1-20:A"], {}, [["", "1.10.490.10", "1.10.490"]]),
+        (TWO_HIERARCHIES, {"field": "new"}, [["b.1.1.1", "b.1.1", "b.1"], ["b.1.1.2", "b.1.1", "b.1"]]),
+        (["id,family,superfamily,fold", "a,NA,s,TIM", "b,f,s,tim"], {}, [["", "s", "TIM"], ["f", "s", "TIM"]]),
+    ],
+)
+def test_the_column_with_the_hierarchy(tmp_path, rows, how, expected):
+    files = [write(tmp_path / f"{name}.pdb", LINES) for name in "ab"]
+    assert api.read_hierarchy(files, labels=write(tmp_path / "t.txt", rows), **how).names.tolist() == expected
+    with pytest.raises(api.InputError, match='which column holds the hierarchy, of "old", "new"'):
+        api.read_hierarchy(files, labels=write(tmp_path / "t.txt", TWO_HIERARCHIES))

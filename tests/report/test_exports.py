@@ -12,7 +12,7 @@ from support import World, read_tsv, write_fasta
 
 from sclassify_gui import api
 from sclassify_gui.classify.editing import Editor
-from sclassify_gui.formats.output import file_names
+from sclassify_gui.formats.names import file_names
 
 NAME = "=SUM(A1) <b>it's</b> ../x"
 ODD_ID = "#a(b):c&d"

@@ -12,6 +12,7 @@ from sclassify_gui.formats.hierarchy import NoLabels, atlas_of
 from sclassify_gui.formats.structures import Found, as_batch, read_structures
 from sclassify_gui.formats.text import plain_name
 from sclassify_gui.gui.ask import Asker
+from sclassify_gui.gui.saving import save_in_folder
 from sclassify_gui.gui.session import COSTLY_SECONDS, Session
 from sclassify_gui.gui.tasks import Request
 from sclassify_gui.inputs import name_of
@@ -20,7 +21,7 @@ from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import InputError
 from sclassify_gui.placing import place
 from sclassify_gui.project import Placing
-from sclassify_gui.report.placements import EXPORTED, write_placement
+from sclassify_gui.report.placements import EXPORTED, placement_files
 from sclassify_gui.resource import resource
 
 TABLE_SUFFIXES = (".tsv", ".csv", ".txt", ".xlsx")
@@ -115,9 +116,5 @@ class StructureWork(QObject):
             self.queries(paths)
 
     def export(self) -> None:
-        def write(folder: Path) -> None:
-            if placed := self._session.project.placing.placed:
-                self._session.write(lambda _: write_placement(placed, folder, EXPORTED), f"Exported to {folder}")
-
-        for folder in self._ask.folder("Export to a folder"):
-            self._ask.if_free(folder, partial(write, folder))
+        if placed := self._session.project.placing.placed:
+            save_in_folder(self._session, self._ask, "Export to a folder", partial(placement_files, placed, EXPORTED))
