@@ -220,7 +220,7 @@ def cluster(tmp_path):
         with Client(scheduler_file=str(tmp_path / "at.json"), set_as_default=False) as client:
             client.wait_for_workers(2, timeout=60)
             address = client.scheduler.address
-        yield address, processes[1:]
+        yield address, processes[1:], processes[0]
     finally:
         for process in processes:
             process.kill()
@@ -232,7 +232,7 @@ def test_a_cluster_gives_the_local_result_even_when_a_worker_is_killed(many, clu
 
     from sclassify_gui.cli.main import main
 
-    (address, workers), local = cluster, rows_of(api.search(many, many))
+    (address, workers, _), local = cluster, rows_of(api.search(many, many))
     job = [
         "classify",
         "--library",
@@ -267,6 +267,45 @@ def test_a_cluster_gives_the_local_result_even_when_a_worker_is_killed(many, clu
     waiting = Monitor(lambda stage, _: stage.startswith("Waiting") and waiting.cancel(), scheduler=address)
     with pytest.raises(Cancelled):
         api.search(many, many, monitor=waiting)
+
+
+def test_losing_the_only_copy_of_the_sequences_does_not_fail_the_job(many, cluster):
+    from distributed import Client
+
+    address, workers, _ = cluster
+    with Client(address, set_as_default=False) as observer:
+        pids = observer.run(os.getpid)
+        killed = []
+
+        def keep_one_copy_and_kill_it(stage, share):
+            if stage == "Searching" and share > 0.1 and not killed:
+                # While a client waits, the memory manager leaves one copy, as it does in any idle spell.
+                while len(holders := next(at for key, at in observer.who_has().items() if "Bench" in key)) > 1:
+                    observer.amm.run_once()
+                    time.sleep(0.1)
+                killed.extend(worker for worker in workers if worker.pid == pids[holders[0]])
+                killed[0].kill()
+                killed[0].wait()
+
+        found = api.search(many, many, monitor=Monitor(keep_one_copy_and_kill_it, scheduler=address))
+    assert killed and rows_of(found) == rows_of(api.search(many, many))
+
+
+def test_a_lost_scheduler_is_one_sentence(many, cluster):
+    address, _, scheduler = cluster
+    script = f"""
+import os, sys
+from sclassify_gui import api
+def kill(stage, share):
+    if stage == "Searching" and share > 0.1:
+        os.kill({scheduler.pid}, {int(signal.SIGTERM)})
+try:
+    api.search(sys.argv[1], sys.argv[1], monitor=api.Monitor(kill, scheduler="{address}"))
+except api.InputError as error:
+    print(error)
+"""
+    done = subprocess.run([sys.executable, "-c", script, many], capture_output=True, text=True, timeout=100)
+    assert "The search will resume" in done.stdout and done.stderr == ""
 
 
 def test_a_scheduler_that_is_not_there_is_named(world, monkeypatch):

@@ -1,22 +1,25 @@
 """Run a search's tasks on the workers of a Dask scheduler."""
 
+import logging
 import time
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from sclassify_gui.formats.cache import program_digest
 from sclassify_gui.model.hits import Pairs
-from sclassify_gui.model.monitor import Monitor
+from sclassify_gui.model.monitor import Cancelled, Monitor
 from sclassify_gui.model.problems import InputError
 from sclassify_gui.search.bench import Bench, Task
 
 CONNECT_SECONDS = 5
 POLL_SECONDS = 0.1
 TASKS_PER_THREAD = 8
+MOST_RESENDS = 3  # for one task
+_CONNECTION_LOGS = [logging.getLogger(f"distributed.{name}") for name in ("client", "batched", "core")]
 
 
 def _work(task: Task, program: bytes, bench: Bench) -> Pairs:
@@ -25,23 +28,43 @@ def _work(task: Task, program: bytes, bench: Bench) -> Pairs:
     return task.run(bench)
 
 
+class _Sent(NamedTuple):
+    task: Task
+    future: Any
+
+
 class Cluster:
-    """Every worker holds the bench, so when one dies the scheduler gives its tasks to the others."""
+    """A connection to a scheduler. When a worker dies, the scheduler gives its tasks to the others.
+
+    Every worker is sent the sequences, but Dask's memory manager drops all copies but one while they are idle. If
+    that one goes with its worker, the sequences and the unfinished tasks are sent again.
+    """
 
     def __init__(self, address: str, bench: Bench, monitor: Monitor) -> None:
         try:
             from distributed import Client
         except ImportError:
             raise InputError('A cluster needs Dask. Install it with: pip install "distributed"') from None
-        self._address, self._bench, self._monitor, self._shared = address, bench, monitor, None
+        self._address = address
+        self._bench = bench
+        self._monitor = monitor
+        self._shared: Any = None
         monitor.report("Connecting to the cluster", 0)
         try:
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError):
             raise InputError(f'No Dask scheduler answers at "{address}". Give one such as tcp://host:8786.') from None
+        # Dask logs a lost connection at length, from its own thread. `_explained` says it in a sentence.
+        self._silence = logging.Filter("nothing")
+        for log in _CONNECTION_LOGS:
+            log.addFilter(self._silence)
 
     def close(self) -> None:
-        self._client.close()
+        """Disconnect, whatever has become of the scheduler."""
+        with suppress(OSError, CancelledError):
+            self._client.close(CONNECT_SECONDS)
+        for log in _CONNECTION_LOGS:
+            log.removeFilter(self._silence)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -49,9 +72,28 @@ class Cluster:
 
         try:
             yield
-        except (OSError, CancelledError, KilledWorker, ImportError) as error:
-            advice = "Check that its workers run and have SClassify. The search will resume where it stopped."
-            raise InputError(f"The cluster at {self._address} failed ({type(error).__name__}). {advice}") from None
+        except (InputError, Cancelled):
+            raise
+        except Exception as error:
+            # A client that has lost its scheduler raises errors of many kinds, a plain Exception among them.
+            if self._client.status != "running":
+                what = "was lost. Check that it still runs"
+            elif isinstance(error, OSError | CancelledError | KilledWorker | ImportError):
+                what = f"failed ({type(error).__name__}). Check that it and its workers run and have SClassify"
+            else:
+                raise
+            resuming = "The search will resume where it stopped."
+            raise InputError(f"The cluster at {self._address} {what}. {resuming}") from None
+
+    def _threads(self) -> int:
+        return sum(self._client.nthreads().values())
+
+    def _share(self) -> None:
+        self._shared = self._client.scatter(self._bench, broadcast=True, hash=False)
+
+    def _send(self, task: Task) -> _Sent:
+        # Inside a partial, Dask does not take the task's tuples apart.
+        return _Sent(task, self._client.submit(partial(_work, task, program_digest()), self._shared, pure=False))
 
     def _answer(self, future: Any) -> Pairs:
         while True:
@@ -60,20 +102,37 @@ class Cluster:
                 if not future.exception(POLL_SECONDS) or future.done():
                     return Pairs(*future.result())
 
+    def _oldest(self, waiting: deque[_Sent]) -> Pairs:
+        """Take the first task's answer from the queue, and send the queue again if the sequences were lost."""
+        resends = 0
+        while True:
+            try:
+                answer = self._answer(waiting[0].future)
+            except CancelledError:
+                resends += 1
+                if resends > MOST_RESENDS or self._client.status != "running" or not self._threads():
+                    raise
+                self._share()
+                for _ in range(len(waiting)):
+                    waiting.append(self._send(waiting.popleft().task))
+            else:
+                waiting.popleft()
+                return answer
+
     def map(self, tasks: Sequence[Task]) -> Generator[Pairs]:
-        """In input order."""
-        client, waiting = self._client, deque[Any]()
+        """Yield each task's pairs, in input order."""
+        waiting = deque[_Sent]()
         with self._explained():
-            while not (threads := sum(client.nthreads().values())):
+            while not (threads := self._threads()):
                 self._monitor.report("Waiting for the cluster's workers", 0)
                 time.sleep(POLL_SECONDS)
-            self._shared = self._shared or client.scatter(self._bench, broadcast=True, hash=False)
+            if not self._shared:
+                self._share()
             for number, task in enumerate(tasks, 1):
-                # Inside a partial, Dask does not take the task's tuples apart.
-                waiting.append(client.submit(partial(_work, task, program_digest()), self._shared, pure=False))
+                waiting.append(self._send(task))
                 if number % (TASKS_PER_THREAD * threads) == 0:  # a queue starts its workers one by one
-                    threads = max(sum(client.nthreads().values()), 1)
+                    threads = max(self._threads(), 1)
                 while len(waiting) > TASKS_PER_THREAD * threads:
-                    yield self._answer(waiting.popleft())
+                    yield self._oldest(waiting)
             while waiting:
-                yield self._answer(waiting.popleft())
+                yield self._oldest(waiting)
