@@ -9,6 +9,9 @@ from PySide6.QtGui import QImageReader
 from sclassify_gui import __version__
 
 here = Path(SPECPATH)
+sys.path.insert(0, str(here))
+from notices import write_notices
+
 icon = str(Path(workpath, "sclassify.png"))
 drawing = QImageReader(str(here.parent / "resources/icons/sclassify.svg"))
 drawing.setScaledSize(QSize(512, 512))
@@ -17,7 +20,6 @@ assert drawing.read().save(icon)
 
 found = Analysis(
     [str(here / "launcher.py")],
-    pathex=[str(here)],
     datas=[
         *(each for name in ("sclassify_gui", "mini3di", "scoring_matrices") for each in collect_data_files(name)),
         *collect_data_files("distributed"),
@@ -25,7 +27,6 @@ found = Analysis(
         *copy_metadata("distributed", recursive=True),  # it compares versions with the cluster's
     ],
     hiddenimports=[
-        "kernel_cache",
         *collect_submodules("pyhmmer", lambda name: ".tests" not in name),
         *collect_submodules("pyhmmer.platform"),  # a namespace package, which the search above passes by
     ],
@@ -47,6 +48,8 @@ programs = [
     for name, console in (("sclassify", True), ("sclassify-gui", False))
 ]
 folder = COLLECT(*programs, found.binaries, found.datas, name="SClassify")
+bundled = [Path(source) for _, source, _ in (*found.pure, *found.binaries, *found.datas) if source not in (None, "-")]
+write_notices(bundled, Path(DISTPATH, "SClassify"))
 
 if sys.platform == "darwin":
     project = {"CFBundleTypeName": "SClassify project", "CFBundleTypeExtensions": ["sclassify"]}
@@ -57,3 +60,4 @@ if sys.platform == "darwin":
         version=__version__,
         info_plist={"CFBundleExecutable": "sclassify-gui", "CFBundleDocumentTypes": [project]},
     )
+    write_notices(bundled, Path(DISTPATH, "SClassify.app/Contents/Resources"))

@@ -33,6 +33,9 @@ archive() {
     local home=$work/archive-home
     mkdir "$home" "$work/first place" && cd "$work/first place"
     tar -xzf "$(ls -t "$root"/dist/SClassify-*-linux-*.tar.gz | head -1)"
+    grep -q "GNU LESSER GENERAL PUBLIC LICENSE" SClassify/licences/LGPL-3.0.txt
+    grep -rq "Mozilla Public License" SClassify/licences/gemmi
+    grep -qi "^| PySide6.Essentials |" SClassify/NOTICE.md
     open_example "$home" "$PWD/SClassify"
     classify "$home" "$PWD/SClassify"
     cd / && mv "$work/first place/SClassify" "$work/moved" && touch "$work/compiled"

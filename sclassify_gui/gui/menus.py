@@ -28,7 +28,11 @@ if TYPE_CHECKING:
 ABOUT = f"""<h3>SClassify {__version__}</h3>
 <p>Classifies proteins into known families, and builds new families from the rest.</p>
 <p>The example's sequences and annotations are from UniProtKB/Swiss-Prot (The UniProt Consortium, CC BY 4.0).
-Its structures are from the Protein Data Bank (CC0).</p>"""
+Its structures are from the Protein Data Bank (CC0).</p>
+<p>The 3Di alphabet and its matrix are from Foldseek (van Kempen et al. 2024).</p>
+<p>SClassify is under the MIT licence. It uses Qt and Qt for Python, copyright The Qt Company Ltd. and others, under
+the GNU Lesser General Public License 3, and gemmi, copyright Global Phasing Ltd., under the Mozilla Public License 2.0.
+The file NOTICE.md, which comes with the program, tells where to find these licences and the source code.</p>"""
 TOOLBAR = {
     "open_library": "Open library",
     "open_queries": "Open queries",
