@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 from sclassify_gui import analysis as workflow
 from sclassify_gui import placing, project
@@ -270,39 +271,48 @@ def write(
     return write_results(Path(out), [found], force)
 
 
-def save_project(result: Analysis | Placement, path: File, *, force: bool = False) -> None:
-    """Save a project for the window, `open_project` or `open_placement`. It may replace the one it was opened from."""
-    if isinstance(result, Placement):
-        whole = project.Project(placing=project.Placing.of(result))
-        opened_as = result.project_sha256
-    else:
-        whole = project.Project.of(result)
-        opened_as = result.job.project_sha256
-    write_recorded_file(Path(path), project.project_writer(whole), whole.sources, force, [opened_as] * bool(opened_as))
+class _Opened(NamedTuple):
+    project: project.Project
+    source: Source
 
 
-def _opened(path: File) -> tuple[project.Project, Source]:
+def _opened(path: File) -> _Opened:
     with reading(Path(path)):
         source = source_of(Path(path))
-    return project.open_project(Path(path)), source
+    return _Opened(project.open_project(Path(path)), source)
+
+
+def save_project(result: Analysis | Placement, path: File, *, force: bool = False) -> None:
+    """Save a project for the window, `open_project` or `open_placement`.
+
+    A result that was opened from a project is saved with all else that was in it, and may replace that file.
+    """
+    opened: _Opened | None = result.opened_from if isinstance(result, Placement) else result.job.opened_from
+    if isinstance(result, Placement):
+        whole = replace(opened.project if opened else project.Project(), placing=project.Placing.of(result))
+    else:
+        whole = project.Project.of(result)
+        if opened:
+            whole = replace(opened.project, settings=whole.settings, edits=whole.edits)
+    opened_as = [opened.source.sha256] if opened else []
+    write_recorded_file(Path(path), project.project_writer(whole), whole.sources, force, opened_as)
 
 
 def open_project(path: File) -> Analysis:
     """Return a project's results for sequences, with their limits and edits."""
-    whole, source = _opened(path)
-    if whole.job:
-        whole = replace(whole, job=replace(whole.job, project_sha256=source.sha256))
-    if (analysis := whole.analysis()) is None:
+    opened = _opened(path)
+    job = opened.project.job and replace(opened.project.job, opened_from=opened)
+    if (analysis := replace(opened.project, job=job).analysis()) is None:
         raise InputError.at(path, NO_RESULTS.format("results for sequences"))
     return analysis
 
 
 def open_placement(path: File) -> Placement:
     """Return a project's results for structures."""
-    whole, source = _opened(path)
-    if (placed := whole.placing.placed) is None:
+    opened = _opened(path)
+    if (placed := opened.project.placing.placed) is None:
         raise InputError.at(path, NO_RESULTS.format("results for structures"))
-    return replace(placed, project_sha256=source.sha256)
+    return replace(placed, opened_from=opened)
 
 
 def _exported(result: Analysis | Placement, only: Collection[Export], monitor: Monitor) -> ResultFiles:

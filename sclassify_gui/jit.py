@@ -1,8 +1,10 @@
 """How every hot loop is compiled: GIL released, and cached on disk wherever that is possible."""
 
 import hashlib
+import pickle
 import re
 import sys
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
@@ -10,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import config, njit
-from numba.core import caching
+from numba.core import caching, serialize
 
 from sclassify_gui.resource import cache_folder, make_cache_folder, resource
 
@@ -39,7 +41,7 @@ def _digest(file: Path) -> str:
 
     numba itself looks only at the kernel's own file, and so would keep another file's old constants and helpers.
     """
-    files = [file]
+    files = [file, Path(__file__)]
     for each in files:
         files += [imported for imported in dict.fromkeys(_source(each)[1]) if imported not in files]
     contents = [_source(each)[0] for each in files] + [
@@ -82,6 +84,16 @@ def _numba_cache(function: Callable[..., Any], file: Path, folder: Path) -> Any:
 
     class Files(caching.CompileResultCacheImpl):
         _locator_classes = (Locator,)
+
+        def reduce(self, compiled: object) -> tuple[bytes, int]:
+            content = serialize.dumps(super().reduce(compiled))
+            return content, zlib.crc32(content)
+
+        def rebuild(self, context: object, stored: tuple[bytes, int]) -> object:
+            content, checksum = stored
+            if zlib.crc32(content) != checksum:  # damaged machine code would crash the process
+                raise ValueError("damaged kernel")
+            return super().rebuild(context, pickle.loads(content))
 
     class Cache(caching.FunctionCache):
         _impl_class = Files

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -40,7 +41,7 @@ class Prepared:
     lessons: Lessons = field(default_factory=Lessons)
     verdicts: Verdicts | None = None  # under the calibrated rule
     self_search: SelfSearch | None = None
-    project_sha256: str = ""  # of the project file that it was opened from, which it may therefore replace
+    opened_from: Any = None  # the API's record of the project that it came from, if it did
     # The latest of each, so that an edit or a new limit repeats no work. Lists, because threads share them.
     _partial: list[tuple[bytes, Published | Calibrated]] = field(default_factory=list, init=False, repr=False)
     _latest: list[tuple[tuple[Choice, bytes], Classification]] = field(default_factory=list, init=False, repr=False)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class Placement:
     trials: Trials
     families: dict[Decider, NewFamilies]
     decider: Decider = DECIDERS[0]
-    project_sha256: str = ""  # of the project file that it was opened from, which it may therefore replace
+    opened_from: Any = None  # the API's record of the project that it came from, if it did
 
     def by(self, decider: Decider) -> "Placement":
         if decider not in DECIDERS:

@@ -1,5 +1,6 @@
 """The project file: a zip of one JSON manifest and plain arrays. docs/projects.md describes it."""
 
+import os
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -252,7 +253,25 @@ def project_writer(project: Project) -> Writer:
     return archive_writer(record)
 
 
+def _located(given: str, location: str, project: Path) -> str:
+    """Return where an input is now. If it is not where it was, it may have moved along with the project."""
+    places = (location, *(str(folder / given) for folder in project.parents[:2]))
+    return next(filter(os.path.isfile, places), location)
+
+
+def _find_moved_inputs(record: object, project: Path) -> None:
+    if isinstance(record, dict) and "sources" in record:
+        locations = record.get("locations") or [""] * len(record["sources"])
+        pairs = zip(record["sources"], locations, strict=True)
+        record["locations"] = [_located(source[0], location, project) for source, location in pairs]
+    elif isinstance(record, dict | list):
+        for part in record.values() if isinstance(record, dict) else record:
+            _find_moved_inputs(part, project)
+
+
 def open_project(path: Path) -> Project:
+    """Read a project file, of this format version or an earlier one."""
+
     def check(manifest: Record) -> None:
         if manifest.get("format") != FORMAT:
             raise InputError.at(path, "This is not an SClassify project.")
@@ -263,6 +282,7 @@ def open_project(path: Path) -> Project:
 
     with reading(path):
         record = read_archive(path, check)
+        _find_moved_inputs(record, path.absolute())
         inputs, settings = _load_inputs(record)
         edits = tuple(Edit(**edit) for edit in record["edits"])
         require(all(edit.kind in get_args(Kind) for edit in edits))

@@ -56,6 +56,14 @@ def test_an_emptied_file_is_compiled_again(package, suffix):
     assert [run(package), run(package)] == ["42 compiled", "42 loaded"]
 
 
+def test_a_file_that_is_damaged_inside_is_compiled_again(package):
+    run(package)
+    (path,) = package.rglob("*.nbc")
+    content = path.read_bytes()
+    path.write_bytes(content[:500] + bytes(500) + content[1000:])
+    assert run(package) == "42 compiled"
+
+
 def test_an_installation_that_cannot_be_written(package, own_cache):
     (blocked := package / "hot/__pycache__").touch()  # no folder can be made here, even by root
     no_home = {"HOME": str(blocked), "XDG_CACHE_HOME": str(blocked)}

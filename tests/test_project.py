@@ -120,3 +120,12 @@ def test_version_3_opens_whole():
     ]
     assert (placed.decider, len(placed.atlas), placed.atlas.names[0, 2]) == ("tree", 2, "Cytochrome c")
     assert list(placed.by("blend").labels) == ["Mitochondrial", ""] and len(api.placements.votes(placed)) > 10
+
+
+def test_saving_one_kind_of_result_keeps_the_other_kind(tmp_path):
+    (path := tmp_path / "both.sclassify").write_bytes(VERSION_1.with_name("version3.sclassify").read_bytes())
+    analysis = api.open_project(path)
+    for cutoff in (1e-8, 1e-9):
+        api.save_project(analysis.at(cutoff), path)
+    api.save_project(api.open_placement(path).by("blend"), path)
+    assert (api.open_project(path).cutoff, api.open_placement(path).decider) == (1e-9, "blend")

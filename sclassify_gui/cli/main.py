@@ -20,6 +20,7 @@ from sclassify_gui.model.choices import (
     Decider,
     Export,
 )
+from sclassify_gui.model.problems import InputError
 
 if TYPE_CHECKING:
     from sclassify_gui.report.result_files import Command
@@ -35,9 +36,11 @@ def _check_outputs(
     from sclassify_gui.formats.output import check_writable, is_stream
     from sclassify_gui.formats.overwriting import check_file
     from sclassify_gui.model.proteins import Source
-    from sclassify_gui.report.result_files import check_results_folder
+    from sclassify_gui.report.result_files import check_results_folder, is_result_file
 
     sources = [Source(str(path), "") for path in inputs if path]
+    if folder and file and is_result_file(folder[0], file):
+        raise InputError.at(file, "The results need this name. Choose another for the project.")
     if folder:
         check_results_folder(*folder, sources, force)
     if file:

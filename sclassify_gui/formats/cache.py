@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import os
-import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -12,7 +11,7 @@ from weakref import WeakKeyDictionary
 
 from sclassify_gui import __version__
 from sclassify_gui.formats.archive import Record, archive_writer, read_archive
-from sclassify_gui.formats.output import write_file
+from sclassify_gui.formats.output import is_abandoned, write_file
 from sclassify_gui.formats.text import reading
 from sclassify_gui.model.problems import InputError
 from sclassify_gui.resource import cache_folder, make_cache_folder, resource
@@ -20,7 +19,6 @@ from sclassify_gui.resource import cache_folder, make_cache_folder, resource
 SIZE_VARIABLE = "SCLASSIFY_CACHE_GB"
 USUAL_GIGABYTES = 4
 SUFFIX = ".sclassify-cache"
-ABANDONED_SECONDS = 3_600
 
 Value = TypeVar("Value")
 
@@ -44,7 +42,7 @@ def _make_room(folder: Path, most_bytes: float) -> None:
     entries, total = [(path.stat(), path) for path in folder.iterdir() if SUFFIX in path.name], 0
     for facts, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
         is_draft = path.suffix != SUFFIX
-        if time.time() - facts.st_mtime > ABANDONED_SECONDS if is_draft else total + facts.st_size > most_bytes:
+        if is_abandoned(path) if is_draft else total + facts.st_size > most_bytes:
             with contextlib.suppress(OSError):  # Windows keeps a file that another process has mapped
                 path.unlink()
         else:

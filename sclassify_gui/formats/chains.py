@@ -12,7 +12,7 @@ import numpy as np
 
 from sclassify_gui.formats import plddt
 from sclassify_gui.formats.names import printable
-from sclassify_gui.formats.pdb_chains import Part, parts_of
+from sclassify_gui.formats.pdb_chains import Part, first_frame, parts_of
 from sclassify_gui.formats.text import Block, plain_name
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import InputError, Problem, counted
@@ -28,8 +28,10 @@ BACKBONE = ("N", "CA", "C")
 USUAL_PLACES = np.array([[0.79, -1.16, 0.3], [0.0, 0.0, 0.0], [0.79, 1.22, 0.03]])
 
 _ATOMS = re.compile(r"^(?:ATOM  |HETATM|ATOM \d|_atom_site\.)", re.MULTILINE)
-_MMCIF = re.compile(r"^\s*_atom_site\.", re.MULTILINE)
-_STRUCTURE_LINE = re.compile(r"^(?:(?:ATOM[ \d]{2}|HETATM).{24}(?:[ \d-]{4}\.\d{3}){3}|\s*_atom_site\.)", re.MULTILINE)
+_MMCIF = re.compile(r"^[ \t]*_atom_site\.", re.MULTILINE)
+_STRUCTURE_LINE = re.compile(
+    r"^(?:(?:ATOM[ \d]{2}|HETATM).{24}(?:[ \d-]{4}\.\d{3}){3}|[ \t]*_atom_site\.)", re.MULTILINE
+)
 _END_OF_MODEL = re.compile(r"^ENDMDL", re.MULTILINE)
 _ASTRAL_LABEL = re.compile(r"^REMARK +99 ASTRAL SCOPe?-sccs: (\S+)", re.MULTILINE)
 
@@ -142,7 +144,7 @@ def _parsed(text: str, is_mmcif: bool, path: Path) -> Any:
 
 def _chains(text: str, path: Path) -> list[Chain]:
     is_mmcif = "_atom_site." in text and bool(_MMCIF.search(text))
-    parts = [Part(text, {})] if is_mmcif else list(islice(parts_of(text), MAX_CHAINS + 1))
+    parts = [Part(text, {})] if is_mmcif else list(islice(parts_of(first_frame(text)), MAX_CHAINS + 1))
     if len(parts) > MAX_CHAINS:
         raise InputError.at(path, f"It is too large: the limit for a structure is {MAX_CHAINS:,} chains.")
     chains: list[Chain] = []

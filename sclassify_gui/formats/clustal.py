@@ -9,11 +9,12 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from sclassify_gui.formats.records import Records
+from sclassify_gui.formats.records import ANNOTATION_ROW, Records
 from sclassify_gui.formats.text import Block, numbered_lines
 from sclassify_gui.model.problems import InputError
 
 START = re.compile(r"\s*(CLUSTAL|MUSCLE|PROBCONS|MSAPROBS|Kalign|Biopython).*(alignment|format|\d\.\d)", re.IGNORECASE)
+BLOCK_WIDTHS = (50, 60)
 _NOT_ONLY_MARKS = re.compile(r"[^\s*:.]")
 _ROW = re.compile(r"\s*(\S+)\s+(\S+)(?:\s+\d+)?\s*")
 
@@ -29,12 +30,19 @@ def _rows_per_block(rows: list[_Row]) -> int:
     steps = [after.line - before.line for before, after in pairwise(rows)]
     usual_step = min(steps, default=1)
     ends = [count for count, step in enumerate(steps, 1) if step > usual_step]
+    names = [row.name for row in rows]
+
+    def repeats(count: int) -> bool:
+        return names[count] == names[0] and names[count:] == names[:-count]
+
     if not ends and len({len(row.letters) for row in rows}) > 1:  # an editor has removed the gaps
         ends = list(range(1, len(rows)))
-    names = [row.name for row in rows]
+    elif (
+        not ends and len(rows[0].letters) in BLOCK_WIDTHS
+    ):  # as above, or there is one sequence, and all blocks are full
+        ends = [count for count in range(1, len(rows)) if len(rows) % count == 0 and repeats(count)]
     again = [count for count in ends if names[count] == names[0]]
-    repeating = (count for count in again if names[count:] == names[:-count])
-    return next(repeating, again[0] if again else len(rows))
+    return next(filter(repeats, again), again[0] if again else len(rows))
 
 
 def read_clustal(blocks: Iterable[Block], records: Records, path: Path) -> None:
@@ -54,4 +62,7 @@ def read_clustal(blocks: Iterable[Block], records: Records, path: Path) -> None:
     if len(rows) % size:
         raise InputError.at(path, "This Clustal alignment is cut short.", rows[-1].line)
     for index, row in enumerate(rows[:size]):
-        records.add(row.name, "", "".join(part.letters for part in rows[index::size]), row.line)
+        if ANNOTATION_ROW.fullmatch(row.name):
+            records.ignore_annotation(row.name, row.line)
+        else:
+            records.add(row.name, "", "".join(part.letters for part in rows[index::size]), row.line)

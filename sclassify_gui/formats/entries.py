@@ -11,6 +11,7 @@ from sclassify_gui.model.problems import InputError
 from sclassify_gui.model.proteins import Proteins
 
 FILE_NAME = "file name"
+RUN = "run"  # in an export: a tag that tells its new_1 from another run's, even in one file
 ALIGNMENT_SUFFIXES = (".afa", ".a2m", ".a3m", ".aln", ".clustal", ".clw", ".mfa", ".sto", ".sth", ".stk", ".stockholm")
 FLAT_FILE_SUFFIXES = (".gb", ".gbk", ".gbf", ".gbff", ".genbank", ".gp", ".gpff", ".embl")
 FASTA_SUFFIXES = (".fa", ".faa", ".fasta", ".fas", ".fsa", ".fst", ".pep", ".pro", ".aa")

@@ -122,4 +122,4 @@ def readable_name(family: str) -> str:
 
 def family_words(families: Iterable[str]) -> list[str]:
     """Return each family's name as one word, such that they read back as so many families."""
-    return distinct(families, lambda name: one_word(readable_name(name)), spelling_key)
+    return distinct(families, lambda name: one_word(readable_name(name)).replace("family=", "family_"), spelling_key)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from sclassify_gui.formats.names import one_line, one_word
-from sclassify_gui.formats.records import Records
+from sclassify_gui.formats.records import ANNOTATION_ROW, Records
 from sclassify_gui.formats.text import OVERRUN, Block
 from sclassify_gui.model.problems import Problem
 from sclassify_gui.model.proteins import Proteins
@@ -13,8 +13,6 @@ from sclassify_gui.model.proteins import Proteins
 _COMMENT_MARKS = (";", "#", "!", "//")
 _COMMENT = re.compile(r"^[ \t]*(?:[;#!]|//).*|[ \t][;#].*", re.MULTILINE)
 _FIRST_HEADER = re.compile(r"^[^\S\n]*>", re.MULTILINE)
-# HH-suite's rows of secondary structure, accessibility and the like.
-_ANNOTATION_ROW = re.compile(r"(?:ss|sa|aa)_(?:pred|conf|dssp)")
 _CONSENSUS_ROW = re.compile(r"(?:\S+_)?consensus", re.IGNORECASE)
 _SEQUENCE_LINE = re.compile(r"^[^\S\n]*[^\s>;#!]", re.MULTILINE)
 _LAST_CELL = re.compile(r"(?<=[\t,; ])([A-Za-z*.-]+)[\t,; ]*$")
@@ -94,9 +92,8 @@ def read_fasta(blocks: Iterator[Block], at: int, records: Records) -> None:
             records.problems.append(
                 Problem(records.file, line, id_, "Ignored: a stray copy after the end of an entry.")
             )
-        elif _ANNOTATION_ROW.fullmatch(id_) or (is_hh_suite and _CONSENSUS_ROW.fullmatch(id_)):
-            records.aligned = True
-            records.problems.append(Problem(records.file, line, id_, "Ignored: a row of annotation, not a protein."))
+        elif ANNOTATION_ROW.fullmatch(id_) or (is_hh_suite and _CONSENSUS_ROW.fullmatch(id_)):
+            records.ignore_annotation(id_, line)
         else:
             records.add(id_, description.rstrip(), body, line, is_whole)
 
@@ -104,7 +101,7 @@ def read_fasta(blocks: Iterator[Block], at: int, records: Records) -> None:
 def fasta_id(name: str) -> str:
     """Return the name as one word that reads back as a protein's id."""
     word = one_word(name)
-    return f"_{word}" if _ANNOTATION_ROW.fullmatch(word) else word
+    return f"_{word}" if ANNOTATION_ROW.fullmatch(word) else word
 
 
 def write_fasta(headers: Iterable[str], proteins: Proteins, file: TextIO) -> None:

@@ -16,6 +16,9 @@ FORMS = ("GenBank", "GenPept", "EMBL", "UniProt text")
 FAMILY = "family"
 
 _CDS = re.compile(r"(?:FT| {2}) {3}CDS +\S")
+_FEATURE = re.compile(r"\n(?=(?:FT| {2}) {3}\S)")
+_LENGTH = re.compile(r"(\d{1,10}) +(?:bp|aa)\b")
+_WRAPPED_HYPHEN = re.compile(r"(?<=\w-) (?!and |or )")
 _UNUSED_UNIPROT_LINES = ("R", "DR", "FT", "KW", "DT", "PE", "OC", "OX", "OH", "**")
 _EVIDENCE = re.compile(r"\s*\{ECO:[^}]*\}\.?")
 _FAMILY_COMMENT = re.compile(r"SIMILARITY:.*?[Bb]elongs to the (.*family)")
@@ -39,19 +42,33 @@ class _Protein(NamedTuple):
         return " ".join([self.product, *(f"[{key}={value}]" for key, value in facts.items() if value)]).strip()
 
 
+def _has_all_translations(lines: list[str]) -> bool:
+    """Tell whether this is a DNA entry whose DNA is not needed. A chromosome's would take gigabytes to parse."""
+    if lines[0].endswith("AA.") or _form(lines[0]) == "GenPept":
+        return False
+    genes = filter(_CDS.match, _FEATURE.split("\n".join(lines)))
+    return all("/translation=" in gene or "/pseudo" in gene for gene in genes)
+
+
 def _entries(blocks: Iterable[Block], records: Records, path: Path) -> Iterator[tuple[int, list[str]]]:
     """Yield the number of each entry's first line, and its lines."""
-    first, lines, stray = 0, list[str](), False
+    first = 0
+    lines: list[str] = []
+    stray = skips_dna = False
     for number, line in numbered_lines(blocks):
+        line = line.replace("\xa0", " ")  # as in a web page
         if START.match(line):
             if lines:
                 break
-            first, lines, stray = number, [line], False
+            first, lines = number, [line.rstrip()]
+            stray = skips_dna = False
+        elif lines and line.rstrip() == "//":
+            yield first, [*lines, "//"]
+            lines = []
         elif lines:
-            lines.append(line.rstrip())
-            if lines[-1] == "//":
-                yield first, lines
-                lines = []
+            if not skips_dna:
+                lines.append(line.rstrip())
+                skips_dna = line.startswith(("ORIGIN", "SQ   ")) and _has_all_translations(lines)
         elif line.strip() and not stray:
             stray = True
             records.problems.append(Problem(records.file, number, "", "Ignored: text outside any entry."))
@@ -78,7 +95,7 @@ def _uniprot(first: int, lines: list[str]) -> _Protein:
     name = re.search(r"Full=([^;]+)", description)
     genes = entry.gene_name[0] if entry.gene_name else {}
     tags = genes.get("OrderedLocusNames") or genes.get("ORFNames") or [""]
-    families = (_FAMILY_COMMENT.match(_EVIDENCE.sub("", comment)) for comment in entry.comments)
+    families = (_FAMILY_COMMENT.match(_WRAPPED_HYPHEN.sub("", _EVIDENCE.sub("", each))) for each in entry.comments)
     return _Protein(
         entry.accessions[0] if entry.accessions else entry.entry_name,
         entry.sequence,
@@ -121,7 +138,9 @@ def _annotated(first: int, lines: list[str], form: str) -> list[_Protein]:
     if form != "EMBL":
         # Prokka and others let a long name run into the length, which Biopython refuses. Neither is needed.
         unit = "aa           " if form == "GenPept" else "bp    DNA    "
-        lines = [f"LOCUS       {'unnamed':<16} {1:>11} {unit} linear   UNK 01-JAN-1980", *lines[1:]]
+        length = found[1] if (found := _LENGTH.search(lines[0])) else "1"
+        shape = "circular" if " circular" in lines[0] else "linear  "  # a gene may span the origin
+        lines = [f"LOCUS       {'unnamed':<16} {length:>11} {unit} {shape} UNK 01-JAN-1980", *lines[1:]]
     entry = SeqIO.read(_text(lines), "embl" if form == "EMBL" else "genbank")
     id_ = name if entry.id in ("unnamed", "unknown", "XXX", "") or entry.id[0] in ".<" else entry.id
     organism = _qualifier(entry.features, "organism") or entry.annotations.get("organism", "").strip(". ")
@@ -143,8 +162,8 @@ def _annotated(first: int, lines: list[str], form: str) -> list[_Protein]:
         # gnl| marks a provisional id, and those tools' own FASTA files use the locus tag.
         usable = accession if accession and not accession.startswith("gnl|") else next(filter(None, names), accession)
         sequence, skipped_because = _translation(feature, entry)
-        found = protein(usable or f"{id_}_{count}", sequence, next(starts, first), [feature])
-        proteins.append(found._replace(skipped_because=skipped_because))
+        coded = protein(usable or f"{id_}_{count}", sequence, next(starts, first), [feature])
+        proteins.append(coded._replace(skipped_because=skipped_because))
     return proteins
 
 

@@ -39,14 +39,12 @@ def _families(part: Entries) -> np.ndarray:
 
 
 def _unclear_name(parts: list[Entries]) -> Path | None:
-    """Return a file whose name is also in another subfolder or says nothing, as NCBI's protein.faa."""
+    """Return a file whose name is also in another subfolder, or any file if no name says more than protein.faa."""
+    paths = [part.path for part in parts if not _own_field(part)]
+    if paths and all(_NAMES_NO_FAMILY.fullmatch(name_of_file(path)) for path in paths):
+        return paths[0]
     folder_of: dict[str, Path] = {}
-    for part in parts:
-        name = name_of_file(part.path)
-        is_repeated = folder_of.setdefault(name, part.path.parent) != part.path.parent
-        if (is_repeated or _NAMES_NO_FAMILY.fullmatch(name)) and not _own_field(part):
-            return part.path
-    return None
+    return next((path for path in paths if folder_of.setdefault(name_of_file(path), path.parent) != path.parent), None)
 
 
 def _sequences(proteins: Proteins) -> set[bytes]:

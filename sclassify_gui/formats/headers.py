@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from sclassify_gui.formats.entries import Field
+from sclassify_gui.formats.entries import RUN, Field
 from sclassify_gui.model.proteins import Proteins, texts
 
 SAMPLE = 2_000
@@ -17,7 +17,7 @@ EXPORTED_FAMILY = "exported family"
 
 SCOP_SUFFIX = re.compile(r"/([a-l]\.\d+\.\d+\.\d+)$")
 PFAM = re.compile(r"\b(PF\d{5,})(?:\.\d+)?;([^;\s]+);")
-EXPORTED_HEADER = re.compile(r"^(?:family=)?(\S+) origin=(?:library|query)(?: edited=\w+)?(?= |$)")
+EXPORTED_HEADER = re.compile(r"^(?:family=)?(\S+) run=([0-9a-f]{8})(?: edited=\w+)?(?= |$)")
 _KEY = re.compile(r"(?:^|[\s\[;])(\w+)=")
 
 
@@ -49,6 +49,7 @@ def header_fields(proteins: Proteins) -> dict[str, Field]:
     fields: dict[str, Field] = {}
     if any(map(EXPORTED_HEADER.match, sample)):
         fields[EXPORTED_FAMILY] = _each(descriptions, partial(captured, EXPORTED_HEADER, 1))
+        fields[RUN] = _each(descriptions, partial(captured, EXPORTED_HEADER, 2))
     if any(map(PFAM.search, sample)):
         fields[PFAM_NAME] = _each(descriptions, partial(captured, PFAM, 2))
         fields[PFAM_ACCESSION] = _each(descriptions, partial(captured, PFAM, 1))

@@ -15,6 +15,7 @@ from sclassify_gui.formats.labelling import Labelling, find_field, listed, picke
 from sclassify_gui.formats.library import CONFLICT, table_labels
 from sclassify_gui.formats.structures import Found, as_batch
 from sclassify_gui.formats.text import source_of
+from sclassify_gui.model.labels import is_placeholder
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import InputError, Problem, counted
 from sclassify_gui.model.proteins import Proteins, texts
@@ -52,7 +53,8 @@ def _by_depth(labels: np.ndarray, depths: Sequence[int] | None) -> np.ndarray:
     def names(label: str) -> list[str]:
         parts = label.split(separator)
         has_family = len(parts) >= family and not (is_scop and parts[family - 1] == "0")
-        return [separator.join(parts[:depth]).strip() for depth in (family * has_family, *above)]
+        paths = (parts[:depth] for depth in (family * has_family, *above))
+        return [separator.join(path).strip() if path and not is_placeholder(path[-1].strip()) else "" for path in paths]
 
     return np.array(list(map({label: names(label) for label in set(labels)}.get, labels)), object)
 

@@ -24,6 +24,7 @@ _HMMER_ROWS = {
     re.compile(r"\S+ +\S+ +\S+ +\S+( +[\d.e+-]+){7}( +\d+){7}( .*)?"): [2, 0, 4, 5],
     re.compile(r"(\S+ +\S+ +\d+ +){2}([\d.e+-]+ +){3}(\d+ +){2}([\d.e+-]+ +){4}(\d+ +){6}[\d.]+( .*)?"): [3, 0, 6, 7],
 }
+_UNALIGNED = re.compile(r"[^\t]+\t(.*\t)?\*\t(.*\t)?-1\b")  # DIAMOND's --unal 1
 _NUMBER = re.compile(r"(?=.*\d)\d*[.,]?\d*(e[+-]?\d+)?", re.IGNORECASE)
 
 
@@ -56,8 +57,8 @@ def _hmmer_columns(line: str) -> list[int] | None:
 
 
 def is_remark(line: str, cells: list[str]) -> bool:
-    """Tell whether a line among the hits is a repeated header row, or PSI-BLAST's note that it has converged."""
-    return "Search has CONVERGED" in line or bool(named_columns(cells))
+    """Tell whether a line is a repeated header row, PSI-BLAST's note of convergence, or a query with no hit."""
+    return "Search has CONVERGED" in line or bool(named_columns(cells)) or bool(_UNALIGNED.match(line[:2000]))
 
 
 def find_layout(head: Block, path: Path) -> tuple[Layout, int]:
@@ -68,6 +69,8 @@ def find_layout(head: Block, path: Path) -> tuple[Layout, int]:
         if line.lstrip(' "').startswith("#"):
             listed = line.lstrip('# "').removeprefix("Fields:")
             headings = next(filter(named_columns, (listed.split(","), listed.split())), headings)
+            continue
+        if _UNALIGNED.match(line[:2000]):
             continue
         if columns := _hmmer_columns(line):
             return Layout(ord(" "), *columns), number

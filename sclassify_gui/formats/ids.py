@@ -15,6 +15,7 @@ SSEARCH_ID_LENGTH = 60
 SEVERAL_FIT = ""
 _ORTHOFINDER = str.maketrans(":,()", "____")
 _ACCESSION = re.compile(r"([A-Za-z]{1,6}_?[A-Za-z]{0,4}\d{5,}|[A-Za-z]\d[A-Za-z\d]{3}\d)(\.\d+)?")
+_PDB_CHAIN = re.compile(r"(\d[A-Za-z\d]{3})_(\w{1,4})")
 _ASTRAL_JOINED_CHAINS = re.compile(r"g\d\w{3}\.\w")
 
 
@@ -41,6 +42,8 @@ def short_forms(id_: str) -> Iterator[str]:
         yield id_.removeprefix("consensus_").removeprefix("uc")
     if _ASTRAL_JOINED_CHAINS.fullmatch(id_):  # SCOP's own tables have d1dy9.1 for g1dy9.1
         yield "d" + id_[1:]
+    if chain := _PDB_CHAIN.fullmatch(id_):  # BLAST writes them out in full
+        yield from (f"pdb|{chain[1]}|{chain[2]}", f"pdb|{chain[1].upper()}|{chain[2]}")
     if "|" in id_:
         yield id_.removeprefix("lcl|")
     yield from (id_[:CD_HIT_ID_LENGTH], id_[:SSEARCH_ID_LENGTH], id_.rstrip(",.;"))

@@ -17,6 +17,8 @@ from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import InputError, Problem
 
 ECOD = "ECOD domain list"
+_ECOD_ID = re.compile(r"e\d[a-z\d]{3}[\w.]{1,4}\d+")
+_ECOD_GROUP = re.compile(r"\d+(\.\d+){2,3}")
 _NO_MATCH = "No row of this label table holds one of the library's ids and a family."
 _HEADING = re.compile(
     r"((protein|sequence|seq|gene|domain|entry|query) ?)?(id|name|identifier|accession|acc)?"
@@ -76,8 +78,11 @@ def _from_columns(path: Path, rows: list[Row], id_column: int, known: Container[
         if column != id_column and any(row.cell(column) for row in used)
     }
     ids, lines = [row.cell(id_column) for row in body], [row.line for row in body]
-    if "ecod_domain_id" in names and (hierarchy := [name for name in ("f_id", "t_id") if name in fields]):
-        return LabelTable(path, ECOD, ids, lines, fields, hierarchy[0])
+    if any(map(_ECOD_ID.fullmatch, used[0].cells)) or "ecod domain id" in map(plain_heading, names):
+        named = [name for name in fields if plain_heading(name) in ("f id", "t id")]
+        dotted = [name for name, cells in fields.items() if not header and _ECOD_GROUP.fullmatch(cells[0])]
+        if hierarchy := named or dotted:
+            return LabelTable(path, ECOD, ids, lines, fields, hierarchy[0])
     default = next(iter(fields)) if len(fields) == 1 else family_column(list(fields))
     return LabelTable(path, "table", ids, lines, fields, default)
 

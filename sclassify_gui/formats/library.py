@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sclassify_gui.formats.entries import FILE_NAME, Entries, NoSequences
+from sclassify_gui.formats.entries import FILE_NAME, RUN, Entries, NoSequences
 from sclassify_gui.formats.family_names import with_one_spelling, with_runs_apart, without_placeholders
 from sclassify_gui.formats.ids import SEVERAL_FIT, repeated_ids, spellings
 from sclassify_gui.formats.label_table import LabelTable, read_label_table
@@ -141,6 +141,21 @@ def labels_of(contents: Contents, how: Labelling) -> tuple[np.ndarray, list[Prob
     return np.concatenate(columns), problems
 
 
+def _origins(contents: Contents) -> np.ndarray:
+    """Return where each record's label comes from: the label table, the run that exported it, or else its file."""
+    origins = []
+    for entries in contents.entries:
+        files = entries.proteins.files
+        if contents.table:
+            origins.append(np.full(len(files), "", object))
+        elif RUN in entries.fields:
+            runs = entries.fields[RUN]()
+            origins.append(np.where(runs == "", files, runs))
+        else:
+            origins.append(files)
+    return np.concatenate(origins)
+
+
 def _why_not_a_family(label: str) -> str | None:
     if label == CONFLICT:
         return "Skipped: the label table gives it more than one family."
@@ -167,7 +182,7 @@ def label(contents: Contents, how: Labelling = AS_DETECTED) -> Library:
     if len(kept) < len(proteins):
         proteins = proteins.take(kept)
     labels, respelt = with_one_spelling(proteins, labels[kept], ids=contents.spelt or set(proteins.ids))
-    labels, renamed = with_runs_apart(proteins, labels, np.zeros(len(kept)) if contents.table else proteins.files)
+    labels, renamed = with_runs_apart(proteins, labels, _origins(contents)[kept])
     problems += [*respelt, *renamed]
     sources = (*proteins.sources, *([source_of(contents.table.path)] if contents.table else []))
     origin = str(replace(how, field=how.field or (HEADER if how.pattern and not contents.table else contents.default)))

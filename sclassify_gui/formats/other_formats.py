@@ -5,6 +5,7 @@ import re
 _CONVERT = "Convert it to FASTA first."
 _USE_HITS = "Give the sequences as FASTA, and the search's tabular output as a hit table (--hits)."
 _USE_MEMBERS = "Give the families' sequences or alignments instead."
+_USE_PROTEINS = "Give the proteins that go with it, as FASTA or GenBank."
 _SAVE = "Save or download the proteins as FASTA, in plain text."
 
 _OTHERS = [
@@ -12,7 +13,7 @@ _OTHERS = [
     for start, name, advice in (
         (r"@\S.*\n[A-Za-z.]+\n\+", "FASTQ, which holds sequencing reads", "Give proteins as FASTA."),
         (
-            r">(P1|F1|D[LC]|R[LC]|N[13]|XX);\S+ *\n(?![A-Z*.-]{10,}\n|[a-z*.-]{30,}\n).*\n[^>]*(\*|\Z)",
+            r">(P1|F1|D[LC]|R[LC]|N[13]|XX);[^\s=]+ *\n(?![A-Z*.-]{10,}\n|[a-z*.-]{30,}\n).*\n[^>]*(\*|\Z)",
             "in PIR (NBRF) format",
             _CONVERT,
         ),
@@ -20,7 +21,9 @@ _OTHERS = [
         (r"(?i)#NEXUS", "a NEXUS file", _CONVERT),
         (r"(?i)#MEGA\b", "a MEGA alignment", _CONVERT),
         (r"([^>\n]*\n){0,30}.*\bMSF: +\d+ .*Check:", "an MSF alignment", _CONVERT),
-        (r"##gff-version", "a GFF annotation", "Give the proteins that go with it, as FASTA or GenBank."),
+        (r"##gff-version", "a GFF annotation", _USE_PROTEINS),
+        (r">Feature \S+.*\n[<>]?\d+\t", "an NCBI feature table", _USE_PROTEINS),
+        (r"(Seq-(submit|entry)|Bioseq(-set)?) ::=", "an NCBI ASN.1 file", _USE_PROTEINS),
         (r"HMMER\d", "a file of HMMER profiles", _USE_MEMBERS),
         (r"HHsearch \d", "a file of HH-suite profiles", _USE_MEMBERS),
         (r"(T?BLAST[NPX]|PSIBLAST|RPSBLAST) \d", "a BLAST report", _USE_HITS),

@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +14,8 @@ from sclassify_gui.formats.names import LONGEST_NAME
 from sclassify_gui.model.problems import InputError
 
 Writer = Callable[[IO[bytes]], object]
+ABANDONED_SECONDS = 3_600
+_HELD_BY_THE_SHELL = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")  # these may lead to a file
 _DRAFT = re.compile(r"\.(.+)\.[0-9a-f]{8}\.part", re.DOTALL)
 
 
@@ -43,7 +46,7 @@ def writing(path: Path) -> Iterator[None]:
 
 def is_stream(path: Path) -> bool:
     """Tell whether this is a pipe or a device such as /dev/stdout, which is written to and never replaced."""
-    redirected = str(path).startswith(("/dev/stdout", "/dev/fd/"))  # these may lead to a file that the shell holds
+    redirected = str(path).startswith(_HELD_BY_THE_SHELL)
     return redirected or (path.exists() and not (path.is_file() or path.is_dir()))
 
 
@@ -63,6 +66,13 @@ def drafts_in(folder: Path) -> dict[Path, str]:
     with suppress(OSError):
         return {path: found[1] for path in folder.iterdir() if (found := _DRAFT.fullmatch(path.name))}
     return {}
+
+
+def is_abandoned(draft: Path) -> bool:
+    """Tell whether nothing has been added to a draft for so long that its job must have been killed."""
+    with suppress(OSError):
+        return time.time() - draft.stat().st_mtime > ABANDONED_SECONDS
+    return False
 
 
 def discard(path: Path) -> None:
@@ -96,7 +106,7 @@ def replacing(path: Path, write: Writer) -> Iterator[Path]:
     """Write a draft and yield it. It takes the file's place when the block ends without an error."""
     target = link_target(path)
     for abandoned, name in drafts_in(target.parent).items():
-        if name == target.name:
+        if name == target.name[:LONGEST_NAME] and (name == target.name or is_abandoned(abandoned)):
             discard(abandoned)
     draft = draft_path(target)
     try:

@@ -38,10 +38,10 @@ class Guard:
         self._input_checksums: set[str] = set()
         self._moved_checksums: set[str] = set()
         for source in inputs:
-            identity = _identity(source.location or source.path)
-            self._input_files.add(identity)
+            identity = _identity(source.location) if source.location else None
+            self._input_files.add(identity or _identity(source.path))
             self._input_checksums.add(source.sha256)
-            if not (source.location and identity):
+            if not identity:
                 self._moved_checksums.add(source.sha256)
 
     def admit(self, path: Path, written: Collection[str]) -> bool:

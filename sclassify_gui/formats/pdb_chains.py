@@ -6,10 +6,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 LONGEST_LOOP = 50  # missing residues
+WIDEST_LOOP = 20.0  # the distance between the ends of a missing loop, in angstroms
 STEP = 3.8  # the distance between neighbouring C-alpha atoms, in angstroms
 
 _ALPHA_OR_TER = re.compile(r"^(?:(?:ATOM[ \d]{8}|HETATM.{6}(?=.{5}MSE))(?: CA |CA  ).{38,}|TER\b.*)", re.MULTILINE)
-_SEGMENT = re.compile(r"\w*[A-Za-z]\w*")  # other programs keep charges and line numbers in those columns
+# Other programs keep charges and line numbers in those columns.
+_SEGMENT = re.compile(r" *\w*[A-Za-z]\w* *|\d{1,3} *")
+_END = re.compile(r"^END *$", re.MULTILINE)
+_ATOM = re.compile(r"^ATOM.{8}(.{15})", re.MULTILINE)  # the atom's name, residue and chain
 _RESIDUE = slice(17, 27)
 
 
@@ -29,8 +33,8 @@ class _Alpha(NamedTuple):
 
     @property
     def segment(self) -> str:
-        segment = self.line[72:76].strip()
-        return segment if _SEGMENT.fullmatch(segment) else ""
+        segment = self.line[72:76]
+        return segment.strip() if _SEGMENT.fullmatch(segment) else ""
 
     @property
     def key(self) -> str:
@@ -48,7 +52,9 @@ class _Alpha(NamedTuple):
 def _is_a_gap(last: _Alpha, atom: _Alpha) -> bool:
     """Some programs write TER wherever residues are missing, which does not end the chain."""
     step = atom.numbers_after(last)
-    return step > 1 and atom.distance_to(last) <= STEP * step and (bool(atom.chain) or step <= LONGEST_LOOP)
+    distance = atom.distance_to(last)
+    is_loop = step <= LONGEST_LOOP and distance <= WIDEST_LOOP  # with no chain letter, TER is all that parts chains
+    return step > 1 and distance <= STEP * step and (bool(atom.chain) or is_loop)
 
 
 def _starts_a_chain(last: _Alpha, atom: _Alpha, after_ter: bool, seen: set[str]) -> bool:
@@ -67,6 +73,17 @@ def _residue_start(text: str, at: int) -> int:
             break
         at = before
     return at
+
+
+def first_frame(text: str) -> str:
+    """Cut a trajectory, in which END parts copies of the same atoms. Different files that were joined stay whole."""
+    sections = _END.split(text)
+    if sum("ATOM" in section for section in sections) < 2:
+        return text
+    distinct: dict[str, str] = {}
+    for section in sections:
+        distinct.setdefault("".join(_ATOM.findall(section)), section)
+    return "TER".join(distinct.values())  # gemmi reads nothing after END
 
 
 def parts_of(text: str) -> Iterator[Part]:

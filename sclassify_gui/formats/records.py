@@ -19,6 +19,8 @@ _LAYOUT = (string.whitespace + string.digits).encode()
 _INVISIBLE = re.compile(r"[\s\u200b\u00ad]+")
 _FOREIGN = re.compile(rb"[^A-Z*.?~-]")
 _NUCLEOTIDES = "These are nucleotide sequences (DNA or RNA). Translate them to proteins first."
+# HH-suite's rows of secondary structure, accessibility and the like.
+ANNOTATION_ROW = re.compile(r"(?:ss|sa|aa)_(?:pred|conf|dssp)")
 TOO_LONG = f"the limit is {MAX_RESIDUES:,} residues"
 
 
@@ -48,6 +50,11 @@ class Records:
         """Add a record that cannot be used."""
         self.add(id_, description, "", line)
         self._notes[len(self) - 1] = f"Skipped: {reason}."
+
+    def ignore_annotation(self, id_: str, line: int) -> None:
+        """Note a row of an alignment that is no protein."""
+        self.aligned = True
+        self.problems.append(Problem(self.file, line, id_, "Ignored: a row of annotation, not a protein."))
 
     def add(self, id_: str, description: str, sequence: str, line: int, is_whole: bool = True) -> None:
         """Add a record. One that is too long to hold comes with the start of its sequence, and `is_whole` unset."""

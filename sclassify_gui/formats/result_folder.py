@@ -11,12 +11,21 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from sclassify_gui.formats.manifest import STANDS_ALONE, Change, Manifest, Written, read_manifest, write_manifest
+from sclassify_gui.formats.manifest import (
+    MANIFEST_NAME,
+    STANDS_ALONE,
+    Change,
+    Manifest,
+    Written,
+    read_manifest,
+    write_manifest,
+)
 from sclassify_gui.formats.output import (
     Writer,
     discard,
     draft_path,
     drafts_in,
+    is_abandoned,
     is_stream,
     link_target,
     write_draft,
@@ -40,7 +49,8 @@ class Plan:
     results: Mapping[str, str]  # each file to write, with the result that it shows
     outdates: Callable[[str, str], bool]  # whether an earlier file, by its name and result, has to go
     unrecorded: Collection[str] = ()  # files that have to go although the manifest does not list them
-    subfolders: Collection[str] = ()  # where an earlier write may have left drafts
+    spared: Collection[str] = ()  # names that belong to no one result
+    usual_files: Collection[str] = ()  # patterns for all that any result writes, such as families/*.fasta
 
 
 def _outdated(folder: Path, plan: Plan, manifest: Manifest, inputs: Sequence[Source], force: bool) -> list[str]:
@@ -133,6 +143,15 @@ def _locked(folder: Path, monitor: Monitor) -> Iterator[Manifest]:
         lock.release()
 
 
+def _clear_drafts(folder: Path, plan: Plan) -> None:
+    """Under the lock, no result's draft is in use. That of a search or a project, which takes no lock, may be."""
+    for subfolder in {Path(pattern).parent for pattern in plan.usual_files}:
+        for draft, name in drafts_in(folder / subfolder).items():
+            is_result = subfolder.name or name in (*plan.usual_files, MANIFEST_NAME)
+            if is_result or is_abandoned(draft):
+                discard(draft)
+
+
 def check_folder(folder: Path, plan: Plan, inputs: Sequence[Source], force: bool) -> None:
     """Refuse now what `write_folder` would refuse later. This changes nothing."""
     manifest = read_manifest(folder)
@@ -147,9 +166,7 @@ def write_folder(
     check_folder(folder, plan, inputs, force)
     drafts: dict[str, Path] = {}
     with _locked(folder, monitor) as manifest:
-        for parent in (folder, *(folder / name for name in plan.subfolders)):
-            for abandoned in drafts_in(parent):
-                discard(abandoned)
+        _clear_drafts(folder, plan)
         try:
             for name, write in writers.items():
                 monitor.check()
@@ -169,9 +186,14 @@ def write_folder(
 
     current = {STANDS_ALONE, *plan.results.values()}
     others = [name for name, written in manifest.files.items() if written.result not in current]
+    lookalikes = {path for pattern in plan.usual_files for path in folder.glob(pattern)}
+    unrecorded = (
+        lookalikes - {folder / name for name in (*manifest.files, *writers)} - {folder / name for name in plan.spared}
+    )
+    others += sorted(path.relative_to(folder).as_posix() for path in unrecorded)
     sentences = []
     if outdated:
         sentences.append(f"Files of earlier results were removed from {folder}: {some_of(outdated)}.")
     if others and current != {STANDS_ALONE}:
-        sentences.append(f"{folder} still holds files of other results: {some_of(others)}.")
+        sentences.append(f"{folder} also holds files that are not of these results: {some_of(others)}.")
     return sentences

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sclassify_gui.formats.records import Records
 from sclassify_gui.formats.table import HEAD_ROWS, TOO_MANY_CELLS, Row, column_names, family_column, plain_heading
+from sclassify_gui.model.labels import is_placeholder
 from sclassify_gui.model.problems import InputError, Problem
 
 _SEQUENCE_HEADINGS = (re.compile(r"((protein|aa|amino acid|peptide) ?)?seq(uence)?s?"), re.compile(r".*\bseq(uence)?"))
@@ -17,6 +18,7 @@ _ID_HEADINGS = (
 )
 _SEQUENCE = re.compile(r"[A-Z*.\s-]{20,}|[a-z*.-]{20,}")
 _RESIDUES = re.compile(r"[A-Z][A-Z\d*.?\s-]*|[a-z*.-]{8,}|[A-Za-z*.-]{20,}")
+_PEPTIDE = re.compile(r"[ac-ik-np-tvwy]+", re.IGNORECASE)
 _DESCRIBES = ("protein names", "description")
 
 
@@ -37,10 +39,11 @@ def has_heading_row(above: str, line: str) -> bool:
 
 def _holds_sequences(header: Row, rows: list[Row], column: int) -> bool:
     """The word "sequence" also stands in prose and in other programs' reports, above words that are no proteins."""
-    cells = [row.cell(column) for row in rows if row.cell(column)]
-    in_capitals = sum(bool(_RESIDUES.fullmatch(cell)) for cell in cells)
+    cells = [row.cell(column) for row in rows if not is_placeholder(row.cell(column))]
+    has_ids = bool(_headed(list(map(plain_heading, header.cells)), _ID_HEADINGS))
+    residues = sum(bool(_RESIDUES.fullmatch(cell) or (has_ids and _PEPTIDE.fullmatch(cell))) for cell in cells)
     fitting = sum(len(row.cells) <= len(header.cells) for row in rows)
-    return 2 * in_capitals >= len(cells) and 2 * fitting >= len(rows)
+    return 2 * residues >= len(cells) and 2 * fitting >= len(rows)
 
 
 def _locate(head: list[Row], path: Path) -> tuple[Row | None, int, int] | None:
@@ -95,7 +98,8 @@ def read_sequence_table(
             continue
         if len(row.cells) > width:
             raise InputError.at(path, TOO_MANY_CELLS, row.line)
-        records.add(row.cell(id_), row.cell(description), row.cell(sequence), row.line)
+        letters = "" if is_placeholder(row.cell(sequence)) else row.cell(sequence)
+        records.add(row.cell(id_), row.cell(description), letters, row.line)
         for at in others:
             if at != id_:
                 fields[names[at]].append(row.cell(at))

@@ -5,14 +5,16 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TextIO
 
-from sclassify_gui.formats.entries import name_of_file
-from sclassify_gui.formats.names import distinct, one_line, one_word
-from sclassify_gui.formats.records import Records
+from sclassify_gui.formats.entries import RUN, name_of_file
+from sclassify_gui.formats.fasta import fasta_id
+from sclassify_gui.formats.names import distinct, one_line
+from sclassify_gui.formats.records import ANNOTATION_ROW, Records
 from sclassify_gui.formats.text import Block, numbered_lines
 from sclassify_gui.model.problems import InputError
 
 START = "# STOCKHOLM"
 ID, ACCESSION, DESCRIPTION = "ID", "AC", "DE"
+_RUN_COMMENT = "#=GF CC run="
 _UNUSED_MARKUP = ("#=GR", "#=GC")
 
 Lines = list[tuple[int, str]]
@@ -39,7 +41,7 @@ def read_stockholm(blocks: Iterable[Block], records: Records, path: Path) -> dic
     """Returns each record's ID, AC and DE: those of its alignment."""
     from pyhmmer.easel import MSAFile
 
-    fields: dict[str, list[str]] = {ID: [], ACCESSION: [], DESCRIPTION: []}
+    fields: dict[str, list[str]] = {ID: [], ACCESSION: [], DESCRIPTION: [], RUN: []}
     for count, lines in enumerate(_alignments(blocks, path)):
         try:
             with MSAFile(
@@ -52,26 +54,34 @@ def read_stockholm(blocks: Iterable[Block], records: Records, path: Path) -> dic
         assert alignment is not None
         first_line = {line.split(None, 1)[0]: number for number, line in reversed(lines) if line}
         for name, row in zip(alignment.names, alignment.alignment, strict=True):
-            records.add(name, "", str(row), first_line.get(name, lines[0][0]))
+            line = first_line.get(name, lines[0][0])
+            if ANNOTATION_ROW.fullmatch(name):
+                records.ignore_annotation(name, line)
+            else:
+                records.add(name, "", str(row), line)
         accession = alignment.accession or ""
         accession = accession.partition(".")[0] if accession.startswith("PF") else accession
         name = alignment.name or accession or name_of_file(path) + (f"_{count + 1}" if count else "")
-        for field, value in zip(fields.values(), (name, accession, alignment.description or ""), strict=True):
-            field += [value] * len(alignment.names)
+        run = next((line.removeprefix(_RUN_COMMENT) for _, line in lines if line.startswith(_RUN_COMMENT)), "")
+        for field, value in zip(fields.values(), (name, accession, alignment.description or "", run), strict=True):
+            field += [value] * (len(records) - len(field))
+    if not any(fields[RUN]):
+        del fields[RUN]
     return fields
 
 
 def _row_name(id_: str) -> str:
-    name = one_word(id_)
+    name = fasta_id(id_)
     return f"_{name}" if name.startswith(("#", "//")) else name  # or it would be markup
 
 
 def write_stockholm(
-    name: str, description: str, ids: Iterable[str], rows: list[str], marks: Iterable[str], file: TextIO
+    name: str, description: str, run: str, ids: Iterable[str], rows: list[str], marks: Iterable[str], file: TextIO
 ) -> None:
     """Write one alignment. `name` is one word, and `marks` holds each row's edit, if it has one."""
     names = distinct(ids, _row_name)
-    file.write(f"{START} 1.0\n#=GF ID {name}\n#=GF DE {one_line(description)}\n#=GF SQ {len(rows)}\n")
+    file.write(f"{START} 1.0\n#=GF ID {name}\n#=GF DE {one_line(description)}\n")
+    file.write(f"{_RUN_COMMENT}{run}\n#=GF SQ {len(rows)}\n")
     if any(marks := list(marks)):
         file.writelines(f"#=GS {id_} DE edited={mark or 'no'}\n" for id_, mark in zip(names, marks, strict=True))
     width = max(map(len, names))

@@ -32,8 +32,8 @@ def store_notes(problems: Sequence[Problem], sources: Sequence[Source]) -> Recor
 
 
 def load_notes(record: Record) -> tuple[tuple[Problem, ...], tuple[Source, ...]]:
-    locations = record.get("locations") or [""] * len(record["sources"])
-    sources = (Source(*facts)._replace(location=at) for facts, at in zip(record["sources"], locations, strict=True))
+    pairs = zip(record["sources"], record["locations"], strict=True)
+    sources = (Source(*facts)._replace(location=location) for facts, location in pairs)
     return tuple(Problem(*each) for each in record["problems"]), tuple(sources)
 
 

@@ -1,17 +1,21 @@
 """The files in a folder at any depth, or in a tar or zip archive. Archives are read in place, never unpacked."""
 
 import os
+import re
 import tarfile
 import zipfile
 from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
 from pathlib import Path, PurePosixPath
 
 from sclassify_gui.formats.manifest import read_manifest
-from sclassify_gui.formats.text import InputFile, reading, unpacked
+from sclassify_gui.formats.text import InputFile, checksum, reading, unpacked
 from sclassify_gui.model.monitor import Monitor
 from sclassify_gui.model.problems import InputError, Problem, counted
 
 _TAR_MAGIC = slice(257, 262)
+# A quoted line in these starts with >, like a FASTA header.
+_PROSE = re.compile(r"(readme|licen[cs]e|changelog)(\.txt)?|.*\.(md|rmd|rst|log|sh|py|r)", re.IGNORECASE)
 OWN_RESULTS = "that SClassify wrote. To use its results, name library.tsv or the families folder."
 
 
@@ -33,6 +37,15 @@ def holds_files(path: Path) -> bool:
         return path.is_dir() or (path.is_file() and (_is_zip(path) or _is_tar(path)))
 
 
+def _unchanged_results(folder: Path) -> list[Path]:
+    unchanged = []
+    for name, written in read_manifest(folder).files.items():
+        with suppress(OSError):
+            if (path := folder / name).is_file() and checksum(path) == written.sha256:
+                unchanged.append(path)
+    return unchanged
+
+
 def walk_folder(folder: Path, ignored: list[Problem]) -> Iterator[Path]:
     """Yield the files in order of their paths. Hidden ones, and the results of earlier runs, are passed over."""
     visited: set[str] = set()  # a link may lead back up
@@ -42,7 +55,7 @@ def walk_folder(folder: Path, ignored: list[Problem]) -> Iterator[Path]:
         visited.add(os.path.realpath(here))
         with reading(here):
             paths = sorted(path for path in here.iterdir() if not path.name.startswith("."))
-        if written := [here / name for name in read_manifest(here).files]:
+        if written := _unchanged_results(here):
             results.update(written)
             ignored.append(Problem(str(here), 0, "", f"Ignored: {counted(len(written), 'file')} {OWN_RESULTS}"))
         for path in paths:
@@ -93,8 +106,7 @@ def _tar_members(path: Path, ignored: list[Problem], monitor: Monitor) -> Iterat
             raise EOFError
 
 
-def files_in(path: Path, ignored: list[Problem], monitor: Monitor) -> Generator[InputFile]:
-    """Yield each file of a folder or an archive. An archive's member must be read before the next is asked for."""
+def _all_files(path: Path, ignored: list[Problem], monitor: Monitor) -> Generator[InputFile]:
     if path.is_dir():
         paths = list(walk_folder(path, ignored))
         for done, each in enumerate(paths):
@@ -103,3 +115,13 @@ def files_in(path: Path, ignored: list[Problem], monitor: Monitor) -> Generator[
     else:
         with reading(path):
             yield from _zip_members(path, monitor) if _is_zip(path) else _tar_members(path, ignored, monitor)
+
+
+def files_in(path: Path, ignored: list[Problem], monitor: Monitor) -> Generator[InputFile]:
+    """Yield each file of a folder or an archive. An archive's member must be read before the next is asked for."""
+    with closing(_all_files(path, ignored, monitor)) as files:
+        for file in files:
+            if _PROSE.fullmatch(file.path.name):
+                ignored.append(Problem(str(file.path), 0, "", "File ignored. It is named as a note, log or script."))
+            else:
+                yield file

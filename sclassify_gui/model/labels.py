@@ -5,17 +5,19 @@ import unicodedata
 
 # "nil" and "TBD" are not among these, because Pfam has families of those names.
 _PLACEHOLDER = re.compile(
-    r"[\W_]*|[#<(\[]?(n[./]?a\.?|n[./]d\.?|nan|null|none|missing|empty|blank)[>)\]]?|\\N|-1|na_character_"
-    r"|#(ref|value|div/0|null|num|spill|calc)!|#name\?|#nv|no_[xhtf]_name|f_unclassified"
-    r"|(unknown|unassigned|unclassified|unannotated|unlabell?ed|undefined|undetermined)([ _]family)?"
+    r"[\W_]*|[#<(\[]?(n[./]?a\.?|n[./]?d\.?|nan|null|none|missing|empty|blank)[>)\]]?|\\N|-1|na_character_"
+    r"|#[¡¿]?[\w/]+[!?]|#(n/[bd]|nv|i/t|n/a n/a)"  # a spreadsheet's errors, in any language
+    r"|no_[xhtf]_name|f_unclassified"
+    r"|(unknown|unassigned|unclassified|unannotated|unlabell?ed|undefined|undetermined)([ _](family|function))?"
     r"|not[ _](available|applicable|assigned|classified|determined|found|known)"
     r"|no[ _]?(hits?|match|family|label|data|annotation)([ _]found)?"
-    r"|(conserved[ _])?(hypothetical|uncharacteri[sz]ed|unknown|unnamed|predicted)[ _]protein([ _]product)?",
+    r"|(conserved[ _])?(hypothetical|uncharacteri[sz]ed|unknown|unnamed|predicted)[ _]protein([ _]product)?"
+    r"|protein of unknown function",
     re.IGNORECASE,
 )
 _MADE_UP = re.compile(r"((?:.+\.)?new_\d+|curated_\d+)(?:#\d+)?")
 _SPACING = re.compile(r"(?<!\d) | (?!\d)")
-_INVISIBLE = re.compile("[\u200b-\u200f\u00ad\u2060]")
+_INVISIBLE = re.compile("[\u200b\u200e\u200f\u00ad\u2060]")
 
 
 def tidy_label(label: str) -> str:

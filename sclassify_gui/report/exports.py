@@ -9,6 +9,7 @@ import numpy as np
 from sclassify_gui.explain.alignment import MultipleAlignment, align_family, profile_text
 from sclassify_gui.explain.proteins import family_of_everyone, gathered
 from sclassify_gui.explain.tree import merge_tree
+from sclassify_gui.formats.entries import RUN
 from sclassify_gui.formats.family_names import family_words, readable_name
 from sclassify_gui.formats.fasta import fasta_id, write_fasta
 from sclassify_gui.formats.headers import EXPORTED_HEADER
@@ -41,6 +42,7 @@ class _Exporter:
     def __init__(self, analysis: Analysis, families: np.ndarray | None, monitor: Monitor) -> None:
         self._analysis, self._result, self._monitor, self._chosen = analysis, analysis.result, monitor, families
         self._first, self.left_out = len(analysis.job.library), list[str]()
+        self.result_id = result_id(files.analysis_record(analysis), analysis.result.labels)
         self._family_of = family_of = family_of_everyone(analysis)
         self._by_family = np.argsort(family_of, kind="stable")[np.count_nonzero(family_of == NO_FAMILY) :]
         self._starts = offsets(np.bincount(family_of[self._by_family], minlength=len(self._result.families)))
@@ -86,15 +88,12 @@ class _Exporter:
         """The same names, each as one word."""
         return texts(distinct(self._names, fasta_id))
 
-    def _origins(self, numbers: np.ndarray) -> np.ndarray:
-        return texts(["query", "library"])[(numbers < self._first).astype(int)]
-
     def _headers(self, numbers: np.ndarray, key: str, descriptions: np.ndarray) -> Iterator[str]:
-        """`origin=` also shows our readers where the family ends and the description starts."""
+        """`run=` also shows our readers where the family ends and the description starts."""
         words = self._words[self._family_of[numbers]]
-        columns = self._ids[numbers], words, self._origins(numbers), _marks(self._analysis, numbers), descriptions
-        for id_, word, origin, mark, description in zip(*columns, strict=True):
-            yield f"{id_} {word and f'{key}{word} origin={origin}'} {mark and f'edited={mark}'} {description}"
+        columns = self._ids[numbers], words, _marks(self._analysis, numbers), descriptions
+        for id_, word, mark, description in zip(*columns, strict=True):
+            yield f"{id_} {word and f'{key}{word} run={self.result_id}'} {mark and f'edited={mark}'} {description}"
 
     def write_proteins(self, numbers: np.ndarray, file: TextIO) -> None:
         """Write FASTA, with each protein's family and edit in its header."""
@@ -125,7 +124,9 @@ class _Exporter:
             for family, alignment in self._alignments.items():
                 marks = _marks(self._analysis, self._members(family))
                 ids = self._ids[self._members(family)]
-                write_stockholm(self._words[family], self._result.families[family], ids, alignment.rows, marks, file)
+                write_stockholm(
+                    self._words[family], self._result.families[family], self.result_id, ids, alignment.rows, marks, file
+                )
 
         return {"alignments.sto": text_writer(write)}
 
@@ -164,7 +165,7 @@ class _Exporter:
             "family": texts(map(readable_name, self._result.families))[self._family_of[numbers]],
             "sequence": texts(map(proteins.sequence, range(len(proteins)))),
             "edited": _marks(self._analysis, numbers),
-            "origin": self._origins(numbers),
+            RUN: np.full(len(numbers), self.result_id, object),
             "description": descriptions,
         }
         table = Table("library", tuple(Column(name, values) for name, values in columns.items()))
@@ -197,6 +198,5 @@ def analysis_files(
     for name in wanted:
         make: Callable[[], dict[str, Writer]] = getattr(exporter, name)
         writers |= make()
-    result = result_id(files.analysis_record(analysis), analysis.result.labels)
     has_every_family = "fasta" in wanted and families is None
-    return ResultFiles(writers, result, analysis.job.sources, has_every_family, left_out=exporter.left_out)
+    return ResultFiles(writers, exporter.result_id, analysis.job.sources, has_every_family, left_out=exporter.left_out)

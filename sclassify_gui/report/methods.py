@@ -3,6 +3,7 @@
 import numpy as np
 
 from sclassify_gui import __version__
+from sclassify_gui.evaluate.cutoff import can_tell
 from sclassify_gui.job import Analysis, Prepared
 from sclassify_gui.model.problems import counted
 from sclassify_gui.model.settings import confidence_text
@@ -55,6 +56,16 @@ def _published_rule(analysis: Analysis) -> str:
     return f"{how}, counting the pairs with E < {analysis.cutoff:g}."
 
 
+def _coefficients(job: Prepared) -> str:
+    general = "the general coefficients that come with SClassify"
+    if not (calibration := job.lessons.calibration):
+        return f"They had {general}."
+    if not can_tell(job.library):
+        return f"They started from {general}, and the library was too small to change those much."
+    tested = counted(calibration.curves.tested, "library protein")
+    return f"They started from {general}, and were fitted by cross-validation on {tested}."
+
+
 def _calibrated_rule(analysis: Analysis, min_confidence: float) -> str:
     job = analysis.job
     confidences = {}
@@ -64,14 +75,9 @@ def _calibrated_rule(analysis: Analysis, min_confidence: float) -> str:
         sentences.append("Each protein, or each of its regions, was also compared with profiles of the families.")
     if job.settings.method != "single":
         confidences["a merge"] = analysis.choice.merge_confidence
-    if not confidences:
-        return "With no library and the single method, no protein could be placed in a family."
 
-    models = "Logistic models with the general coefficients that come with SClassify"
-    if calibration := job.lessons.calibration:
-        tested = counted(calibration.curves.tested, "library protein")
-        models = f"Logistic models, fitted by cross-validation on {tested},"
-    sentences.append(f"{models} gave the probability that {' or '.join(confidences)} is right.")
+    sentences.append(f"Logistic models gave the probability that {' or '.join(confidences)} is right.")
+    sentences.append(_coefficients(job))
     needs = (f"{confidence_text(least)} for {step}" for step, least in confidences.items())
     sentences.append(f"A hit with E < {analysis.cutoff:g} was needed, and a confidence of {' and '.join(needs)}.")
     return " ".join(sentences)
@@ -89,9 +95,16 @@ def _limits(analysis: Analysis) -> str:
 
 def methods_paragraph(analysis: Analysis) -> str:
     """Describe the inputs, the search, the rule, the limits and the edits, for a paper's methods section."""
-    least = analysis.min_confidence
-    rule = _published_rule(analysis) if least is None else _calibrated_rule(analysis, least)
-    sentences = [_inputs(analysis.job), _search(analysis.job), rule, _limits(analysis)]
+    job, least = analysis.job, analysis.min_confidence
+    if len(job.library) or job.settings.method != "single":
+        rule = _published_rule(analysis) if least is None else _calibrated_rule(analysis, least)
+        sentences = [_inputs(job), _search(job), rule, _limits(analysis)]
+    else:
+        sentences = [_inputs(job), "The single method builds no families, so every protein was left unassigned."]
+    if analysis.curves and job.settings.max_identity is not None:
+        sentences.append(
+            f"When the library was tested, relatives over {job.settings.max_identity:.0%} identical were hidden."
+        )
     if analysis.is_provisional:
         sentences.insert(0, _PROVISIONAL)
     if edited := int(np.count_nonzero(analysis.result.edited != "")):

@@ -228,14 +228,14 @@ def _record(atlas: Atlas, trials: Trials, **parameters: object) -> dict[str, Any
     return {"version": __version__, "inputs": inputs, "parameters": {"tested": len(trials.members), **parameters}}
 
 
-def _fasta(placed: Placement) -> dict[str, Writer]:
+def _fasta(placed: Placement, run: str) -> dict[str, Writer]:
     queries = placed.queries.proteins
     ids = distinct(queries.names, fasta_id)
     names = sorted(set(placed.new_families.names) - {""})
     writers = {}
     for name, word, file in zip(names, family_words(names), file_names(names), strict=True):
         members = np.flatnonzero(placed.new_families.names == name)
-        headers = [f"{ids[member]} family={word} origin=query" for member in members]
+        headers = [f"{ids[member]} family={word} run={run}" for member in members]
         writers[f"{FAMILY_FOLDER}/{file}.fasta"] = text_writer(partial(write_fasta, headers, queries.take(members)))
     return writers
 
@@ -244,7 +244,8 @@ def placement_files(placed: Placement, wanted: Collection[Export], monitor: Moni
     """Return those of the wanted exports that structures have."""
     record = _record(placed.atlas, placed.trials, decider=placed.decider)
     record["inputs"]["queries"] = input_facts(placed.queries.proteins.sources)
-    writers = _fasta(placed) if "fasta" in wanted else {}
+    result = result_id(record, placed.labels)
+    writers = _fasta(placed, result) if "fasta" in wanted else {}
     if "tables" in wanted or "workbook" in wanted:
         found = [make(placed) for make in (assignments, votes, paths, new_families, merges)]
         found += [scorecard(placed.trials), agreement(placed.trials), problem_table(placed.problems)]
@@ -252,7 +253,7 @@ def placement_files(placed: Placement, wanted: Collection[Export], monitor: Moni
             writers |= table_writers(found, record)
         if "workbook" in wanted:
             writers["results.xlsx"] = partial(write_workbook, found, monitor)
-    return ResultFiles(writers, result_id(record, placed.labels), placed.sources, has_every_family="fasta" in wanted)
+    return ResultFiles(writers, result, placed.sources, has_every_family="fasta" in wanted)
 
 
 def examination_files(examined: Examination) -> ResultFiles:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,7 +11,7 @@ from typing import Any, Literal
 
 from sclassify_gui.formats import result_folder
 from sclassify_gui.formats.manifest import STANDS_ALONE, read_manifest
-from sclassify_gui.formats.output import Writer, check_writable, text_writer
+from sclassify_gui.formats.output import Writer, check_writable, text_writer, writing
 from sclassify_gui.formats.result_folder import Plan
 from sclassify_gui.formats.tsv import write_table
 from sclassify_gui.model.monitor import Monitor
@@ -20,8 +21,11 @@ from sclassify_gui.model.table import Table
 RUN_FILE = "run.json"
 FAMILY_FOLDER = "families"
 STRUCTURES_FOLDER = "structures"  # for a project with results of both kinds
-SUBFOLDERS = (FAMILY_FOLDER, STRUCTURES_FOLDER, f"{STRUCTURES_FOLDER}/{FAMILY_FOLDER}")
 LIBRARY_FILES = ("library.fasta", "library.tsv")  # they serve as later jobs' library, so no result outdates them
+EXPORT_FILES = (
+    *("results.xlsx", "report.html", "unassigned.fasta", f"{FAMILY_FOLDER}/*.fasta"),
+    *("alignments.sto", "profiles.hmm", "trees.nwk", "network.graphml"),
+)
 
 Command = Literal["classify", "evaluate", "consensus", "consensus --evaluate"]
 TABLES: dict[Command, str] = {
@@ -50,7 +54,7 @@ def _json(record: Mapping[str, Any]) -> str:
 
 def result_id(record: Mapping[str, Any], labels: Iterable[str] = ()) -> str:
     """Identify a result by its inputs, its parameters and the family of each query."""
-    return hashlib.sha256(ascii((_json(record), list(labels))).encode()).hexdigest()[:16]
+    return hashlib.sha256(ascii((_json(record), list(labels))).encode()).hexdigest()[:8]
 
 
 def table_writers(tables: Iterable[Table], record: Mapping[str, Any]) -> dict[str, Writer]:
@@ -63,6 +67,18 @@ def _table_files(commands: Iterable[Command]) -> list[str]:
     return [f"{table}.tsv" for command in commands for table in TABLES[command].split()]
 
 
+def _usual_files() -> list[str]:
+    names = dict.fromkeys([RUN_FILE, *_table_files(TABLES), *EXPORT_FILES, *LIBRARY_FILES])
+    return [*names, *(f"{STRUCTURES_FOLDER}/{name}" for name in names)]
+
+
+def is_result_file(folder: Path, path: Path) -> bool:
+    """Tell whether the path is the folder itself, or a name that results in it may take."""
+    folder, path = Path(os.path.realpath(folder)), Path(os.path.realpath(path))
+    is_named_so = any(path.match(name) and path.parents[name.count("/")] == folder for name in _usual_files())
+    return is_named_so or path in (folder, *folder.parents)
+
+
 def _plan(folder: Path, results: Mapping[str, str], complete_folders: tuple[str, ...] = ()) -> Plan:
     """A new run.json outdates the files of every other result, so that the folder shows the run that it describes."""
     has_run = RUN_FILE in results
@@ -72,8 +88,9 @@ def _plan(folder: Path, results: Mapping[str, str], complete_folders: tuple[str,
         return (has_run and is_foreign) or name.startswith(complete_folders)
 
     # With its manifest lost, an earlier run is known only by the names of its tables.
-    is_unrecorded = has_run and (folder / RUN_FILE).is_file() and RUN_FILE not in read_manifest(folder).files
-    return Plan(results, outdates, _table_files(TABLES) if is_unrecorded else (), SUBFOLDERS)
+    with writing(folder):
+        is_unrecorded = has_run and (folder / RUN_FILE).is_file() and RUN_FILE not in read_manifest(folder).files
+    return Plan(results, outdates, _table_files(TABLES) if is_unrecorded else (), LIBRARY_FILES, _usual_files())
 
 
 def check_results_folder(folder: Path, command: Command, inputs: Sequence[Source], force: bool) -> None:

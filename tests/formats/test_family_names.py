@@ -41,6 +41,10 @@ def labelled(file):
         "unknown",
         "Unclassified",
         "no hit",
+        "nd",
+        "#WERT!",
+        "#N/B",
+        "Unknown function",
         "hypothetical protein",
     ],
 )

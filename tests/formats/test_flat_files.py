@@ -89,3 +89,13 @@ def test_a_malformed_entry_is_a_skipped_record(file):
 def test_refusals(file, text, message):
     with pytest.raises(api.InputError, match=message):
         api.read_proteins(file(text))
+
+
+def test_a_gene_across_the_origin_of_a_circular_genome(file):
+    text = GENBANK.replace("linear  ", "circular").replace("CDS             1..12", "CDS             10..3", 1)
+    assert [sequence for _, _, sequence in records(file(text))] == [A, B]
+
+
+def test_a_family_that_was_wrapped_at_a_hyphen(file):
+    path = file(uniprot_text([("P1", "class-\nCC       I synthetase family", A)]))
+    assert list(api.read_library(path).labels) == ["class-I synthetase family"]

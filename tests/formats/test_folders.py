@@ -60,3 +60,14 @@ def test_results_inside_a_folder_of_queries_are_not_read_as_queries(world, tmp_p
     assert len(api.read_proteins(folder)) == len(world.asked)
     with pytest.raises(api.InputError, match=r"name library\.tsv or the families folder"):
         api.read_library(folder / "results")
+    (folder / "results/unassigned.fasta").write_text(f">mine\n{A}\n")
+    assert "mine" in api.read_proteins(folder).ids
+
+
+def test_notes_and_feature_tables_are_no_families(file, tmp_path):
+    file(f">p1\n{A}\n", "library/kinase.fa")
+    file(f">p2\n{B}\n", "library/protein.fa")
+    file("# Families\n> Note\nThese are drafts\n", "library/README.md")
+    file(">Feature contig1\n1\t90\tCDS\n\t\t\tproduct\tkinase\n", "library/prokka.tbl")
+    library = api.read_library(tmp_path / "library")
+    assert list(library.labels) == ["kinase", "protein"] and len(library.proteins.problems) == 2

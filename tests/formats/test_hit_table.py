@@ -43,6 +43,7 @@ FORMS = {
     "no final newline": blast(HITS).rstrip(),
     "CRLF and BOM": "\ufeff" + blast(HITS).replace("\n", "\r\n"),
     "comments": "# BLASTP 2.12\n# Query: q1\n" + blast(HITS[:2]) + "# 2 hits found\n" + blast(HITS[2:]),
+    "DIAMOND's queries with no hit": "\t".join(["q3", "*", *["-1"] * 10]).join(["", f"\n{blast(HITS)}", "\n"]),
     "commas": blast(HITS, ","),
     "semicolons and decimal commas": blast(HITS, ";")
     .replace(".", ",")

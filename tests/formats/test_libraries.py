@@ -18,6 +18,7 @@ def families(path, **how):
     return list(api.read_library(path, **how).labels)
 
 
+SERIES = ["CYP10", "PIRSF00012", "cl0012", "MF_0012", "10"]
 ASTRAL = ["d1dlwa_ a.1.1.1 (A:) Protozoan hemoglobin {Ciliate}", "d2a1b_ b.2.3.4 (B:) Other", "d3c__ b.2.3.0 (-) auto"]
 PFAM = ["A0A7L1_SYLBO/154-189 A0A7L1.1 PF10417.14;1-cysPrx_C;", "Q9_HUMAN/1-40 Q9.2 PF00042.25;Globin;"]
 UNIPROT = [
@@ -51,6 +52,16 @@ UNIPROT = [
         (PFAM, {"field": 2}, ["A0A7L1.1", "Q9.2"]),
         (UNIPROT, {"field": "OS"}, ["Homo sapiens", "Mus musculus"]),
         (UNIPROT, {"pattern": r"_(\w+) "}, ["HUMAN", "MOUSE"]),
+        (
+            ["p1 globin", "p2 CHR1", "p3 SCF1", "p4 type:I", "p5 kinase"],
+            {},
+            ["globin", "CHR1", "SCF1", "type:I", "kinase"],
+        ),
+        *(([f"p{n} {start}{n}" for n in range(4)], {}, [f"{start}{n}" for n in range(4)]) for start in SERIES),
+        (["GH13_0 GH13", "GH20_0 GH20"], {}, ["GH13", "GH20"]),
+        (["globin_p1 globin", "kinase_p1 kinase"], {}, ["globin", "kinase"]),
+        ([f"sp|P{n}|X globin | reviewed" for n in range(2)], {}, ["globin"] * 2),
+        ([f"p{n} PL1 [Homo sapiens]" for n in range(2)], {}, ["PL1"] * 2),
         (["p1 Conotoxin A", "p2 Conotoxin M"], {"field": "description"}, ["Conotoxin A", "Conotoxin M"]),
     ],
 )
@@ -72,7 +83,15 @@ def test_families_in_headers(file, headers, how, expected):
         [f"WP_{n} {name} kinase" for n, name in enumerate(["UMP", "adenylate"] * 4)],
         [f"WP_{n} ribosomal protein L{n}" for n in range(8)],
         [f"WP_{n} cytochrome c oxidase subunit {n}" for n in range(8)],
-        [f"p{n} Homo sapiens" for n in range(8)],
+        *(
+            [f"p{n} {words.replace('%', str(n))}" for n in range(8)]
+            for words in (
+                *("Homo sapiens", "Homo sapiens isolate %", "cytochrome P450 2C%", "Histone H3.%"),
+                *("interleukin-6 isoform X% [Homo sapiens]", "Interleukin-1 alpha OS=Homo sapiens"),
+                *("DUF100 domain-containing protein [Escherichia coli]", "CD4 antigen [Mus musculus]"),
+                *(">contig_0", '{"organism":"x"}', "AED:0.01", "GeneID:5", "OX:9606", "k141_0", "NC_000910.3", "1-90"),
+            )
+        ),
         [f"{n}abc_A mol:protein length:24  Lysozyme" for n in range(8)],
         [f"DN{n}.p1 type:complete len:24 DN{n}:1-72(+)" for n in range(8)],
         [f"{n}ABC_1|Chain A|Lysozyme|Homo sapiens (9606)" for n in range(8)],
@@ -278,3 +297,29 @@ def test_a_table_whose_ids_start_like_fasta_headers(file):
         ">p1",
         "p2",
     ]
+
+
+@pytest.mark.parametrize("remark", [" (strain {})", "\tstrain {}"])
+def test_an_alignment_keeps_the_families_in_its_headers(file, remark):
+    names = ["globin", "kinase"] * 2
+    text = "".join(f">p{n} {name}{remark.format(n)}\n{A[:n]}-{A[n:]}\n" for n, name in enumerate(names))
+    assert families(file(text, "all.afa")) == names
+
+
+def test_clustal_blocks_of_equal_width(file):
+    a, b = (A * 3)[:60], (B * 3)[:60]
+    alone = file(f"CLUSTAL 2.1\n\np1  {a}\n    ***\n\np1  {b}\n    ***\n", "a.aln")
+    assert contents(api.read_library(alone)) == [("p1", "a", a + b)]
+    packed = file(f"CLUSTAL 2.1\np1  {a}\np2  {b}\np1  {b}\np2  {a}\n", "b.aln")
+    assert contents(api.read_library(packed)) == [("p1", "b", a + b), ("p2", "b", b + a)]
+
+
+@pytest.mark.parametrize("form", ["CLUSTAL 2.1\n\n{}", "# STOCKHOLM 1.0\n{}//\n"], ids=["Clustal", "Stockholm"])
+def test_annotation_rows_of_other_alignments_are_no_proteins(file, form):
+    path = file(form.format(f"ss_pred {'H' * len(A)}\np1      {A}\n"), "a.aln")
+    assert contents(api.read_library(path)) == [("p1", "a", A)]
+
+
+def test_a_sequence_column_of_short_peptides_and_placeholders(file):
+    found = api.read_proteins(file("id\tsequence\na\tNA\nb\tNone\nc\t#N/A\nd\tyggfm\n"))
+    assert [found.sequence(n) for n in range(4)] == ["", "", "", "YGGFM"]

@@ -43,6 +43,7 @@ LIGANDS = [
 DNA = [f"ATOM   90{n:02}  P    DA Z{n:4}      {n:6.3f}  10.000  10.000" for n in range(1, 9)]
 VARIANTS = {
     "models": ["MODEL        1", *LINES, "ENDMDL", "MODEL        2", *map(shifted, LINES[5:]), "ENDMDL"],
+    "frames of a trajectory": [*LINES, "END", *map(shifted, LINES), "END"],
     "alternates": [
         each for line in LINES for each in (f"{line[:16]}A{line[17:]}", shifted(f"{line[:16]}B{line[17:]}"))
     ],
@@ -129,6 +130,12 @@ HIERARCHIES = {
     ),
     "depths": (["a 1.2.3.4", "b 1.2.3.5"], "4,3,1", [["1.2.3.4", "1.2.3", "1"], ["1.2.3.5", "1.2.3", "1"]]),
     "own": (["a,x y/s/f", "b.pdb,x y/s"], None, [["x y/s/f", "x y/s", "x y"], ["", "x y/s", "x y"]]),
+    "no family in a path": (["a,x/s/f", "b,x/s/NA"], None, [["x/s/f", "x/s", "x"], ["", "x/s", "x"]]),
+    "ECOD with no header": (
+        ["a\te1udzA1\t1.2.3.4", "b\te1ileA4\t1.2.5.1"],
+        None,
+        [["1.2.3.4", "1.2", "1"], ["1.2.5.1", "1.2", "1"]],
+    ),
     "two levels": (["a\ts.f", "b\ts.g"], None, [["s.f", "s", "s"], ["s.g", "s", "s"]]),
     "columns": (["ID;Fold;Superfamily;Family", "a;x;s;1", "b;x;t;1"], None, [["s.1", "s", "x"], ["t.1", "t", "x"]]),
     "named columns": (["id,A,B,C", "a,f,s,x", "b,,s,x"], "a,b,c", [["f", "s", "x"], ["", "s", "x"]]),
@@ -178,6 +185,9 @@ CHAINS = {
     "TER, one letter": ([*placed(ONE, "A"), "TER", *placed(TWO, "A", moved=40)], ["x_A1", "x_A2"]),
     "segments": ([*placed(ONE, "P", "PROA"), *placed(TWO, "P", "PROB", moved=40)], ["x_PROA", "x_PROB"]),
     "segments, numbered on": ([*placed(ONE, " ", "A"), *placed(TWO, " ", "B", 51)], ["x_A", "x_B"]),
+    "TER and a jump": ([*placed(ONE, " "), "TER", *placed(TWO, " ", first=83, moved=60)], ["x_1", "x_2"]),
+    "numbers for segments": ([*placed(ONE, " ", "1"), *placed(TWO, " ", "2", 51)], ["x_1", "x_2"]),
+    "joined files": ([*placed(ONE, "A"), "END", *placed(TWO, "B", moved=40), "END"], ["x_A", "x_B"]),
     "only numbered afresh": ([*placed(ONE, "A"), *placed(TWO, "A", moved=40)], ["x_A1", "x_A2"]),
 }
 

@@ -35,6 +35,12 @@ def test_only_the_steps_and_choices_of_this_job(world):
     assert "cutoff was chosen automatically, and the confidence was set by hand" in said
 
 
+def test_jobs_that_learn_or_build_nothing(world, tmp_path):
+    assert "left unassigned" in methods_paragraph(api.classify(None, world.queries, method="single"))
+    tiny = write_fasta(tmp_path / "tiny.fa", [(f"m{n} fam{n // 2}", world.asked[n][1]) for n in range(4)])
+    assert "cross-validation" not in methods_paragraph(api.classify(tiny, world.queries))
+
+
 def test_regions_tell_duplicate_ids_apart(world, tmp_path):
     queries = write_fasta(tmp_path / "twice.fa", [("x", world.asked[0][1]), ("x", world.asked[2][1])])
     api.write(api.classify(world.library, queries), tmp_path / "out")

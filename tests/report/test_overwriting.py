@@ -18,7 +18,7 @@ from support import STRUCTURES, World
 from sclassify_gui import api
 from sclassify_gui.cli.main import main
 from sclassify_gui.formats.manifest import MANIFEST_NAME
-from sclassify_gui.report.result_files import TABLES
+from sclassify_gui.report.result_files import TABLES, is_result_file
 
 QUICK = {"rule": "average", "cutoff": 1e-5}
 LIGHT = ["tables", "fasta", "trees", "library"]
@@ -106,7 +106,7 @@ def test_exports_of_one_result_add_up_and_those_of_another_replace_them(results,
         assert api.export(results["classify"], tmp_path, [kind]) == []
     assert {"trees.nwk", "families/new_1.fasta", "run.json"} <= set(visible(tmp_path))
     removed, others = api.export(results["strict"], tmp_path, ["fasta"])
-    assert "families/fam0.fasta" in removed and "still holds files of other results" in others
+    assert "families/fam0.fasta" in removed and "not of these results: assignments.tsv" in others
     assert api.write(results["strict"], tmp_path) == [
         f"Files of earlier results were removed from {tmp_path}: trees.nwk."
     ]
@@ -118,8 +118,9 @@ def test_an_earlier_run_with_no_manifest_is_replaced_whole_but_only_by_force(res
     (tmp_path / MANIFEST_NAME).unlink()
     with pytest.raises(api.FileConflict, match="no record of writing"):
         api.write(results["evaluate"], tmp_path)
-    api.write(results["evaluate"], tmp_path, force=True)
-    assert "assignments.tsv" not in visible(tmp_path)
+    (tmp_path / "report.html").write_text("of the earlier run")
+    said = api.write(results["evaluate"], tmp_path, force=True)
+    assert "assignments.tsv" not in visible(tmp_path) and "not of these results: report.html" in said[-1]
 
 
 def test_a_conflict_is_named_before_the_work_starts_and_force_overrides_it(world, tmp_path, monkeypatch):
@@ -151,6 +152,30 @@ def test_an_input_is_never_replaced_from_any_folder(world, tmp_path, monkeypatch
     before = visible(work)
     status, said = sclassify("export", "p.sclassify", "--out", work, "--force")
     assert status == 2 and "library.fasta: It is one of the inputs" in said and visible(work) == before
+
+
+def test_an_input_that_moved_with_its_project_and_was_edited_stays(world, tmp_path, monkeypatch):
+    (work := tmp_path / "work").mkdir()
+    world.library.rename(work / "library.fasta")
+    monkeypatch.chdir(work)
+    api.save_project(api.classify("library.fasta", world.queries, **QUICK), "p.sclassify")
+    monkeypatch.chdir(tmp_path)
+    work = work.rename(tmp_path / "elsewhere")
+    (work / "library.fasta").write_text(">added later\nMKV\n")
+    status, said = sclassify("export", work / "p.sclassify", "--out", work, "--force")
+    assert status == 2 and "It is one of the inputs" in said
+
+
+@pytest.mark.parametrize("project", ["out", "out/assignments.tsv"])
+def test_a_project_cannot_take_the_place_of_the_results(world, tmp_path, project):
+    job = ("classify", "--library", world.library, "--queries", world.queries, "--out", tmp_path / "out")
+    assert sclassify(*job, "--project", tmp_path / project)[0] == 2 and not (tmp_path / "out").exists()
+
+
+def test_every_export_has_a_name_that_is_known_as_a_result(results, tmp_path):
+    api.export(results["classify"], tmp_path)
+    assert all(is_result_file(tmp_path, tmp_path / name) for name in visible(tmp_path))
+    assert not is_result_file(tmp_path, tmp_path / "notes.txt")
 
 
 def test_an_exported_family_that_is_now_an_input_stays(results, world, tmp_path):
@@ -230,6 +255,15 @@ def test_drafts_of_a_killed_save_are_cleared_away(results, tmp_path):
         draft.write_text("half")
     api.save_project(results["classify"], tmp_path / "p.sclassify")
     assert [draft.exists() for draft in drafts] == [False, True, True]
+
+
+def test_drafts_of_other_jobs_stay_until_they_are_old(results, tmp_path):
+    new, old = tmp_path / ".a.tsv.0123abcd.part", tmp_path / ".b.tsv.0123abcd.part"
+    new.touch()
+    old.touch()
+    os.utime(old, (0, 0))
+    api.write(results["classify"], tmp_path)
+    assert new.exists() and not old.exists()
 
 
 def test_jobs_that_share_a_folder_take_turns(results, tmp_path):

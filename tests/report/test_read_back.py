@@ -1,5 +1,6 @@
 """Every export reads back, whatever the ids, names and descriptions."""
 
+import re
 from dataclasses import replace
 
 import networkx
@@ -29,6 +30,7 @@ PIECES = [
     "ss_pred",
     "OS=",
     "P1;",
+    "family=",
     "#2",
     "id",
 ]
@@ -102,6 +104,9 @@ def test_new_families_of_two_runs_stay_apart(tmp_path, name):
             api.classify(None, proteins(batch), rule="average"), tmp_path / str(run), ["library", "fasta", "alignments"]
         )
     assert groups(api.read_library([tmp_path / run / name for run in "01"])) == set(map(frozenset, batches))
+    if name != "families":
+        (joined := tmp_path / name).write_bytes(b"".join((tmp_path / run / name).read_bytes() for run in "01"))
+        assert groups(api.read_library(joined)) == set(map(frozenset, batches))
 
 
 def test_headers_do_not_grow_from_one_export_to_the_next(tmp_path):
@@ -109,4 +114,4 @@ def test_headers_do_not_grow_from_one_export_to_the_next(tmp_path):
     for run in "12":
         api.export(api.classify(library, proteins(QUERIES[5:]), rule="average"), tmp_path / run, ["library"])
         library = tmp_path / run / "library.fasta"
-        assert library.read_text().startswith(">a fam0 origin=library Whale myoglobin\n")
+        assert re.match(r">a fam0 run=\w{8} Whale myoglobin\n", library.read_text())
