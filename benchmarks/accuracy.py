@@ -9,18 +9,19 @@ import rivals
 from common import part
 
 from sclassify_gui import api
-from sclassify_gui.evaluate.clusters import cluster_counts, cluster_scores
-from sclassify_gui.evaluate.curves import draw_curves, published_placer, rebuilt_counts
-from sclassify_gui.evaluate.splits import Splitter, folds_of
-from sclassify_gui.evidence.imported import Imported
-from sclassify_gui.evidence.searched import Searched
-from sclassify_gui.formats.cache import Cache
-from sclassify_gui.model.choices import RULES
-from sclassify_gui.model.curves import CUTOFFS, Curves
-from sclassify_gui.model.monitor import Monitor
-from sclassify_gui.model.proteins import Library, Proteins
-from sclassify_gui.model.settings import Settings
-from sclassify_gui.study import Study
+from sclassify_gui.data.choices import RULES
+from sclassify_gui.data.curves import CUTOFFS, Curves
+from sclassify_gui.data.library import Library, folds_of
+from sclassify_gui.data.proteins import Proteins
+from sclassify_gui.data.settings import Settings
+from sclassify_gui.io.cache import Cache
+from sclassify_gui.runtime.monitor import Monitor
+from sclassify_gui.scorers.imported import Imported
+from sclassify_gui.scorers.pairwise import Searched
+from sclassify_gui.validate.clusters import cluster_counts, cluster_scores
+from sclassify_gui.validate.cross_validation import CrossValidation
+from sclassify_gui.validate.curves import draw_curves, published_placer, rebuilt_counts
+from sclassify_gui.validate.splits import Splitter
 
 LIBRARIES = ("scop95", "pfam", "toxins", "swissprot-pfam")
 LIMIT = 0.05
@@ -53,9 +54,11 @@ def named_by_members(splitter: Splitter, clusters: np.ndarray) -> tuple[float, f
         name, order = np.full(len(clusters), -1), np.argsort(members, kind="stable")
         name[cluster[order]] = family[order]
         found, truth, scored = name[clusters[split.queries]], family_of[split.queries], splitter.scored(split)
-        homes = np.where(found >= 0, len(found) + found, np.unique(clusters[split.queries], return_inverse=True)[1])
+        cluster_labels = np.where(
+            found >= 0, len(found) + found, np.unique(clusters[split.queries], return_inverse=True)[1]
+        )
         tallies += [(found == truth)[scored].sum(), scored.sum(), (found >= 0)[split.novel].sum(), split.novel.sum()]
-        counts.append(rebuilt_counts(truth, split.novel, homes))
+        counts.append(rebuilt_counts(truth, split.novel, cluster_labels))
     return tallies[0] / tallies[1], tallies[2] / tallies[3], cluster_scores(np.sum(counts, axis=0))["bcubed_f"]
 
 
@@ -70,19 +73,19 @@ def at_limit(present: np.ndarray, correct: np.ndarray, withheld: np.ndarray) -> 
     return float(np.mean(correct & (present > np.quantile(withheld, 1 - LIMIT, method="higher"))))
 
 
-def against_hmmer(study: Study, splitter: Splitter, folder: Path) -> None:
+def against_hmmer(study: CrossValidation, splitter: Splitter, folder: Path) -> None:
     """One fold only: HMMER needs every model built again for each."""
     library, chosen = splitter.library, splitter.folds[splitter.tested] == 0
     rest, fold = part(library, np.flatnonzero(splitter.folds != 0)), part(library, splitter.tested[chosen])
-    strengths = rivals.hmmer_strengths(rest, fold, folder)
+    significances = rivals.hmmer_strengths(rest, fold, folder)
     own = fold.labels[:, None] == rest.families
     theirs = at_limit(
-        strengths.max(axis=1),
-        own[np.arange(len(own)), strengths.argmax(axis=1)],
-        np.where(own, -np.inf, strengths).max(axis=1),
+        significances.max(axis=1),
+        own[np.arange(len(own)), significances.argmax(axis=1)],
+        np.where(own, -np.inf, significances).max(axis=1),
     )
-    present, withheld = (study.examiner.marked(split, "single") for split in splitter.for_curves("single"))
-    correct = present.families == present.exercise.families
+    present, withheld = (study.calibrated.marked(split, "single") for split in splitter.for_curves("single"))
+    correct = present.families == present.held_out.families
     ours = at_limit(present.odds.right[chosen], correct[chosen], withheld.odds.right[chosen])
     few = Splitter(library, splitter.hits, splitter.tested[chosen])
     curves = draw_curves(few, "single", "average", lambda _, split: published_placer(few, split, "single"), Monitor())
@@ -98,21 +101,21 @@ def against_svm(library: Library) -> None:
     for fold in np.unique(splitter.folds):
         asked = splitter.folds == fold
         found[asked] = rivals.svm_families(few, splitter.hits, np.flatnonzero(~asked), np.flatnonzero(asked))
-    ours, published = study.examiner.marked(split, "single"), study.published_curves("single").accuracy.max()
+    ours, published = study.calibrated.marked(split, "single"), study.published_curves("single").accuracy.max()
     print(f"  single with no refusal, {SVM_FAMILIES} families of {len(few):,} proteins: ", end="")
-    print(f"calibrated {np.mean(ours.families == ours.exercise.families):.3f}, ", end="")
+    print(f"calibrated {np.mean(ours.families == ours.held_out.families):.3f}, ", end="")
     print(f"SVM {np.mean(found == few.family_of):.3f}, published {published:.3f}")
 
 
-def studied(library: Library) -> tuple[Study, Splitter]:
+def studied(library: Library) -> tuple[CrossValidation, Splitter]:
     """With every protein tested."""
     monitor, everyone = Monitor(), library.proteins.content_order()
     source = Searched(library, Proteins.empty(), Settings(), monitor, Cache(None))
     splitter = Splitter(library, source.for_library(everyone, "set", folds_of(library, 0)), everyone)
-    return Study(library, source, Settings(), len(library), monitor), splitter
+    return CrossValidation(library, source, Settings(), library.member_count, monitor), splitter
 
 
-def against_peers(study: Study, splitter: Splitter, folder: Path) -> None:
+def against_peers(study: CrossValidation, splitter: Splitter, folder: Path) -> None:
     library = splitter.library
     found = study.evaluation(["single"], RULES, in_full=True)
     for each in found.breakdowns:

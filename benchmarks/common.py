@@ -14,9 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sclassify_gui import api
-from sclassify_gui.model.choices import METHODS
-from sclassify_gui.model.proteins import Library, Proteins
-from sclassify_gui.resource import resource
+from sclassify_gui.data.choices import METHODS
+from sclassify_gui.data.library import Library
+from sclassify_gui.data.proteins import Proteins
+from sclassify_gui.runtime.resource import resource
 
 THREADS = 2
 SCLASSIFY = Path(sys.executable).with_name("sclassify")
@@ -80,5 +81,5 @@ def write_library(path: Path, library: Library) -> Path:
 
 
 def tenth_and_rest(library: Library) -> tuple[Library, Library]:
-    order = np.random.default_rng(0).permutation(len(library))
+    order = np.random.default_rng(0).permutation(library.member_count)
     return part(library, np.sort(order[::10])), part(library, np.sort(np.delete(order, np.s_[::10])))

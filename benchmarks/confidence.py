@@ -4,7 +4,7 @@ import numpy as np
 from common import data_folder, part
 
 from sclassify_gui import api
-from sclassify_gui.model.proteins import Library
+from sclassify_gui.data.library import Library
 
 LIBRARIES = ("scop95", "pfam", "toxins", "swissprot-pfam")
 MOST_RESIDUES = 2_100_000  # larger sets are cut down to this, by whole families

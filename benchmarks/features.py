@@ -12,12 +12,11 @@ from PySide6.QtCore import QObject, QSettings
 from PySide6.QtWidgets import QApplication
 
 from sclassify_gui import api
-from sclassify_gui.evaluate.sample import learning_sample
-from sclassify_gui.formats.cache import FOLDER_VARIABLE
+from sclassify_gui.data.library import Library
 from sclassify_gui.gui.main_window import MainWindow
 from sclassify_gui.gui.tasks import Runner
-from sclassify_gui.model.proteins import Library
-from sclassify_gui.resource import resource
+from sclassify_gui.runtime.resource import CACHE_VARIABLE, resource
+from sclassify_gui.validate.sample import learning_sample
 
 RULES = ("calibrated", "average")  # the window always evaluates both
 
@@ -96,7 +95,7 @@ def compare(name: str, whole: Library) -> None:
     print(f"{name}: {len(tenth):,} against {len(rest):,}, in seconds")
     for way in (through_api, through_commands, through_window):
         with scratch() as folder:
-            os.environ[FOLDER_VARIABLE] = str(folder / "cache")
+            os.environ[CACHE_VARIABLE] = str(folder / "cache")
             sets = {
                 "library": rest,
                 "queries": tenth,

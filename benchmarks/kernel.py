@@ -8,11 +8,11 @@ from common import data_folder
 from scoring_matrices import ScoringMatrix
 
 from sclassify_gui import api
-from sclassify_gui.model.monitor import Monitor
-from sclassify_gui.search import scoring, tiles
-from sclassify_gui.search.bench import Bench, Coded
-from sclassify_gui.search.lanes import WIDTHS, native_width, width_of
-from sclassify_gui.search.smith_waterman import local_scores
+from sclassify_gui.align import scoring, tiles
+from sclassify_gui.align.block import EncodedSequences, SequenceBlock
+from sclassify_gui.align.simd import WIDTHS, native_width, width_of
+from sclassify_gui.align.smith_waterman import local_scores
+from sclassify_gui.runtime.monitor import Monitor
 
 QUERIES, TARGETS = 200, 4_000
 
@@ -35,12 +35,12 @@ def compare(name: str, path: object) -> None:
     expected = np.array([[result.score for result in row] for row in results])
     print(f"{name}: pyopal {theirs:.1f} billion cells a second")
 
-    bench = Bench(Coded.of_letters(letters, proteins.lengths), Monitor().stop)
-    aligner = bench.aligner
+    block = SequenceBlock(EncodedSequences.of_letters(letters, proteins.lengths), Monitor().stop)
+    aligner = block.aligner
     for lanes in (lanes for lanes in WIDTHS if lanes <= len(native_width())):
-        local_scores(aligner, width_of(lanes), bench.order[:1], bench.order[:1], False)
+        local_scores(aligner, width_of(lanes), block.order[:1], block.order[:1], False)
         start = time.perf_counter()
-        planned = tiles.rectangle(bench, np.arange(QUERIES), np.arange(QUERIES, len(proteins)), lanes)
+        planned = tiles.rectangle(block, np.arange(QUERIES), np.arange(QUERIES, len(proteins)), lanes)
         found = [local_scores(aligner, width_of(lanes), tile.streamed, tile.in_lanes, False) for tile in planned]
         ours = cells / (time.perf_counter() - start) / 1e9
         scores = np.zeros((len(proteins), len(proteins)), np.int32)

@@ -4,8 +4,9 @@ import numpy as np
 from common import data_folder, part, tenth_and_rest
 
 from sclassify_gui import api
-from sclassify_gui.formats.records import Records
-from sclassify_gui.model.proteins import Library, Proteins
+from sclassify_gui.data.library import Library
+from sclassify_gui.data.proteins import Proteins
+from sclassify_gui.io.records import Records
 
 FRAGMENTS = 500
 OVERLAP = 0.5  # of the domain and of the region, each
@@ -52,7 +53,7 @@ if __name__ == "__main__":
     fusions(part(rest, np.flatnonzero(rest.family_of % 3)), tenth, "The same, with a third of the families unknown")
     fragments(rest, tenth)
     analysis = api.classify(pfam, data / "ecoli.fa.gz")
-    regions, result = api.tables.regions(analysis), analysis.result
+    regions, result = api.tables.regions(analysis), analysis.annotation
     several = np.count_nonzero(np.bincount(result.regions.queries) > 1)
     print(
         f"E. coli: {len(regions):,} regions in {len(set(regions['query'])):,} proteins, {several} with several; ",

@@ -12,8 +12,8 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.svm import SVC
 
-from sclassify_gui.model.hits import Hits
-from sclassify_gui.model.proteins import Library
+from sclassify_gui.data.hits import Hits
+from sclassify_gui.data.library import Library
 
 MOST_HITS = 1000
 STRONGEST = 200
@@ -77,16 +77,18 @@ def hmmer_strengths(library: Library, queries: Library, folder: Path) -> np.ndar
     fasta, options = write_library(folder / "queries.fa", queries), ("--max", "--cpu", THREADS)
     table = _once(folder / "hmmer.tsv", lambda path: timed("hmmsearch", *options, "--tblout", path, models, fasta))
     row_of = {id_: row for row, id_ in enumerate(queries.proteins.ids)}
-    strengths = np.full((len(queries), len(library.families)), -np.inf)
+    significances = np.full((len(queries), len(library.families)), -np.inf)
     for words in (line.split() for line in table.read_text().splitlines() if line[0] != "#"):
-        strengths[row_of[words[0]], int(words[2])] = -np.log10(max(float(words[4]), 1e-300))
-    return strengths
+        significances[row_of[words[0]], int(words[2])] = -np.log10(max(float(words[4]), 1e-300))
+    return significances
 
 
 def svm_families(library: Library, hits: Hits, trained: np.ndarray, asked: np.ndarray) -> np.ndarray:
     """LIBSVM with an RBF kernel on -log E to each training protein; C and gamma come from the training set."""
-    scores = np.clip(hits.strengths + 1, 0, STRONGEST).astype(float)
-    table = csr_array((scores, hits.targets, hits.starts.astype(np.int32)), (len(library), len(library))).toarray()
+    scores = np.clip(hits.significances + 1, 0, STRONGEST).astype(float)
+    table = csr_array(
+        (scores, hits.targets, hits.starts.astype(np.int32)), (library.member_count, library.member_count)
+    ).toarray()
     table = table[:, trained]
     table /= np.maximum(np.linalg.norm(table, axis=1, keepdims=True), 1e-9)
     grid = GridSearchCV(SVC(), {"C": [1, 10, 100], "gamma": [0.1, 1]}, cv=KFold(3, shuffle=True, random_state=0))
@@ -96,8 +98,8 @@ def svm_families(library: Library, hits: Hits, trained: np.ndarray, asked: np.nd
 def mcl_clusterings(hits: Hits, folder: Path) -> Iterator[tuple[str, np.ndarray]]:
     pairs = hits.pairs()
     for least in EDGE_STRENGTHS:
-        edges = pairs.where((pairs.strengths > least) & (pairs.rows < pairs.targets))
-        columns = np.stack([edges.rows, edges.targets, np.minimum(edges.strengths, STRONGEST)], axis=1)
+        edges = pairs.where((pairs.significances > least) & (pairs.rows < pairs.targets))
+        columns = np.stack([edges.rows, edges.targets, np.minimum(edges.significances, STRONGEST)], axis=1)
         graph = _once(folder / f"{least}.abc", lambda path, columns=columns: np.savetxt(path, columns, "%d %d %.2f"))
         for inflation in INFLATIONS:
             options, clusters = (graph, "--abc", "-I", inflation, "-te", THREADS), np.arange(len(hits.starts) - 1)
@@ -110,6 +112,6 @@ def mcl_clusterings(hits: Hits, folder: Path) -> Iterator[tuple[str, np.ndarray]
 def single_linkages(hits: Hits) -> Iterator[tuple[str, np.ndarray]]:
     pairs, size = hits.pairs(), len(hits.starts) - 1
     for least in LINKAGE_STRENGTHS:
-        edges = pairs.where(pairs.strengths > least)
-        graph = coo_array((edges.strengths, (edges.rows, edges.targets)), (size, size))
+        edges = pairs.where(pairs.significances > least)
+        graph = coo_array((edges.significances, (edges.rows, edges.targets)), (size, size))
         yield f"E < 1e-{least}", connected_components(graph)[1]

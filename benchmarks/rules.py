@@ -8,10 +8,10 @@ import numpy as np
 from common import SCLASSIFY, THREADS, compile_kernels, data_folder, part, scratch, tenth_and_rest, timed, write_library
 
 from sclassify_gui import api
-from sclassify_gui.formats.cache import FOLDER_VARIABLE
+from sclassify_gui.data.settings import RequestedThresholds
 from sclassify_gui.gui.results import Results
-from sclassify_gui.model.settings import Limits
-from sclassify_gui.project import Project
+from sclassify_gui.pipeline.project import Project
+from sclassify_gui.runtime.resource import CACHE_VARIABLE
 
 MOVED_QUERIES = 5_000
 
@@ -33,7 +33,7 @@ def moves(data: Path) -> None:
     order = np.random.default_rng(0).permutation(dense)
     library = part(pfam, np.setdiff1d(order[MOVED_QUERIES:], np.flatnonzero(pfam.family_of % 2)))
     analysis = api.classify(library, pfam.proteins.take(order[:MOVED_QUERIES]))
-    print(f"{len(analysis.job.queries):,} queries with {len(analysis.job.evidence.hits) / MOVED_QUERIES:.0f} hits each")
+    print(f"{len(analysis.queries):,} queries with {len(analysis.job.evidence.hits) / MOVED_QUERIES:.0f} hits each")
     for name, values in (
         ("cutoff", [1, 1e-3, 1e-10]),
         ("min_confidence", [0.2, 0.6, 0.99]),
@@ -42,7 +42,7 @@ def moves(data: Path) -> None:
         spans = []
         for value in values:
             start = time.perf_counter()
-            Results.of(Project.of(analysis.job.at(Limits(**{name: value}))), None)
+            Results.of(Project.of(analysis.job.at(RequestedThresholds(**{name: value}))), None)
             spans.append(time.perf_counter() - start)
         print(f"  moving {name}: at most {1000 * max(spans):.0f} ms")
 
@@ -50,7 +50,7 @@ def moves(data: Path) -> None:
 if __name__ == "__main__":
     data = data_folder(__doc__)
     with scratch() as folder:
-        os.environ[FOLDER_VARIABLE] = str(folder / "cache")
+        os.environ[CACHE_VARIABLE] = str(folder / "cache")
         compile_kernels()
         for name, method in (("scop95", "set"), ("scop95", "single"), ("pfam", "set"), ("toxins", "set")):
             tenth, rest = tenth_and_rest(api.read_library(data / f"{name}.fa.gz"))

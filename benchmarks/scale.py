@@ -24,10 +24,11 @@ from common import (
 )
 
 from sclassify_gui import api
-from sclassify_gui.evidence.searched import Searched
-from sclassify_gui.formats.cache import FOLDER_VARIABLE, Cache
-from sclassify_gui.job import prepare
-from sclassify_gui.model.settings import Limits, Settings
+from sclassify_gui.data.settings import RequestedThresholds, Settings
+from sclassify_gui.io.cache import Cache
+from sclassify_gui.pipeline.job import prepare
+from sclassify_gui.runtime.resource import CACHE_VARIABLE
+from sclassify_gui.scorers.pairwise import Searched
 
 sys.path.append(str(Path(__file__).parent.parent / "resources/scripts"))
 import swissprot
@@ -96,7 +97,7 @@ def pfam(data: Path, work: Path, folder: Path) -> None:
     print(f"A tenth of pfam against the rest, E = {cutoff:g}")
     first, again = [], []
     for number, job in enumerate(JOBS):
-        os.environ[FOLDER_VARIABLE] = str(folder / f"cache{number}")
+        os.environ[CACHE_VARIABLE] = str(folder / f"cache{number}")
         cold, warm = (ours(*files, folder, *job, cutoff) for _ in range(2))
         first, again = [*first, cold.seconds], [*again, warm.seconds]
         print(f"  {job}: {cold} with preparing; prepared {warm}{right()}")
@@ -119,7 +120,7 @@ def agreement(library_file: Path, queries_file: Path) -> None:
         fast = api.classify(library, queries, rule=rule, method=method, cutoff=1e-10, search="fast")
         exact = prepare(library, queries, fast.job.settings, evidence).taught(fast.job.lessons)
         for cutoff in (1e-3, 1e-10, 1e-30):
-            same = fast.at(cutoff).result.labels == exact.at(Limits(cutoff)).result.labels
+            same = fast.at(cutoff).annotation.labels == exact.at(RequestedThresholds(cutoff)).annotation.labels
             print(f"  {rule}, {method}, E = {cutoff:g}: {same.sum()} of {len(same)} as under exact search", flush=True)
 
 
@@ -137,7 +138,7 @@ def proteome(data: Path, work: Path, folder: Path) -> None:
     print(f"E. coli against Swiss-Prot, E = {cutoff:g}")
     first, again = [], []
     for number, job in enumerate(jobs):
-        os.environ[FOLDER_VARIABLE] = str(folder / f"cache{number}")
+        os.environ[CACHE_VARIABLE] = str(folder / f"cache{number}")
         cold, warm = (ours(*files, folder, *job, cutoff) for _ in range(2))
         first, again = [*first, cold.seconds], [*again, warm.seconds]
         print(f"  {job}: {cold} with preparing; prepared {warm}", flush=True)
@@ -156,7 +157,7 @@ def growth(data: Path, work: Path, folder: Path) -> None:
     small = write_library(folder / "small.fa", part(whole, np.flatnonzero(drawn[whole.family_of])))
     tenth = queries.take(np.arange(0, len(queries), 10))
     few = write_fasta(folder / "few.fa", tenth.ids, tenth)
-    print(f"Prepared, with a tenth of the queries, or of the families ({whole.sizes[drawn].sum():,} proteins)")
+    print(f"Job, with a tenth of the queries, or of the families ({whole.sizes[drawn].sum():,} proteins)")
     for library in (small, large):
         ours(library, few, folder, *JOBS[0], 1e-10)
         for asked in (few, many):
@@ -193,5 +194,5 @@ if __name__ == "__main__":
     compile_kernels()
     for name in given.only:
         with scratch() as folder:
-            os.environ[FOLDER_VARIABLE] = str(folder / "cache")
+            os.environ[CACHE_VARIABLE] = str(folder / "cache")
             parts[name](given.data, given.work, folder)

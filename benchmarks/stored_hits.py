@@ -20,7 +20,7 @@ def write_job(folder: Path, queries: int, family_size: int) -> tuple[Path, Path,
             known = [f"m{family % FAMILIES * MEMBERS + n}" for n in range(MEMBERS if family % 2 == 0 else 0)]
             others = first + rng.choice(min(family_size, queries - first), HITS_EACH - len(known), replace=False)
             targets = known + [f"q{other}" for other in others]
-            for target, strength in zip(targets, rng.exponential(20, HITS_EACH), strict=True):
-                scores = f"{10**-strength:.2e}\t{strength * 3.3 + 20:.1f}"
+            for target, significance in zip(targets, rng.exponential(20, HITS_EACH), strict=True):
+                scores = f"{10**-significance:.2e}\t{significance * 3.3 + 20:.1f}"
                 table.write(f"q{query}\t{target}\t40.0\t100\t60\t0\t1\t100\t1\t100\t{scores}\n")
     return paths

@@ -6,8 +6,9 @@ import numpy as np
 from common import data_folder, part, scratch, timed, write_library
 
 from sclassify_gui import api
-from sclassify_gui.model.classification import Status
-from sclassify_gui.model.proteins import Library, Proteins
+from sclassify_gui.data.annotation import Status
+from sclassify_gui.data.library import Library
+from sclassify_gui.data.proteins import Proteins
 
 DRAWS = 5
 LEAST_MEMBERS = 20
@@ -39,8 +40,8 @@ def score(library: Library, withheld: Library, others: Proteins, truth: set[tupl
     truth = truth | set(zip(withheld.proteins.ids, withheld.labels, strict=True))
     queries = Proteins.join([withheld.proteins, others])
     analysis = api.classify(library, queries)
-    known = analysis.result.status == Status.known
-    right = sum(pair in truth for pair in zip(queries.ids[known], analysis.result.labels[known], strict=True))
+    known = analysis.annotation.status == Status.known
+    right = sum(pair in truth for pair in zip(queries.ids[known], analysis.annotation.labels[known], strict=True))
     print(f"  {right} of {known.sum()} assignments true; {len(truth)} members to find. {analysis.reason}")
     return np.array([right, known.sum(), len(truth)])
 

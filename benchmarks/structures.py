@@ -14,19 +14,23 @@ from Bio.SVDSuperimposer import SVDSuperimposer
 from common import SCLASSIFY, THREADS, scratch, timed
 
 from sclassify_gui import api
-from sclassify_gui.explain.superposition import superpose
-from sclassify_gui.formats.cache import FOLDER_VARIABLE
-from sclassify_gui.model.placement import IN_THE_PAPER
-from sclassify_gui.model.proteins import texts
-from sclassify_gui.model.structures import LEVELS, Atlas
+from sclassify_gui.data.arrays import texts
+from sclassify_gui.data.consensus import IN_THE_PAPER
+from sclassify_gui.data.hierarchy import LEVELS
+from sclassify_gui.data.library import Library
+from sclassify_gui.report.explain.superposition import superpose
+from sclassify_gui.runtime.resource import CACHE_VARIABLE
 
 PAIRS, CE_PAIRS = 200, 60  # at each level
 
 
-def related_pairs(atlas: Atlas, level: int) -> np.ndarray:
+def related_pairs(library: Library, level: int) -> np.ndarray:
     """In one category at this level, but not at the one below."""
-    rng, (below, own) = np.random.default_rng(1), atlas.groups[level : level + 2]
-    choices = ((one, np.flatnonzero((own == own[one]) & (below != below[one]))) for one in rng.permutation(len(atlas)))
+    rng, (below, own) = np.random.default_rng(1), library.hierarchy.groups[level : level + 2]
+    choices = (
+        (one, np.flatnonzero((own == own[one]) & (below != below[one])))
+        for one in rng.permutation(library.member_count)
+    )
     return np.array([(one, rng.choice(others)) for one, others in choices if len(others)][:PAIRS])
 
 
@@ -47,11 +51,11 @@ def apart_from_biopython(files: list[str], one: np.ndarray, other: np.ndarray, c
     )
 
 
-def methods(atlas: Atlas, data: Path, folder: Path) -> None:
-    superpose(atlas.structures.take(np.arange(2)), api.Monitor())
+def methods(library: Library, data: Path, folder: Path) -> None:
+    superpose(library.structures.take(np.arange(2)), api.Monitor())
     for level, name in enumerate(LEVELS):
         ours, theirs, differences, apart = 0.0, 0.0, [], []
-        for two in map(atlas.structures.take, related_pairs(atlas, level)):
+        for two in map(library.structures.take, related_pairs(library, level)):
             start, found = time.perf_counter(), superpose(two, api.Monitor())
             middle, said = time.perf_counter(), subprocess.check_output(["TMalign", *two.proteins.files], text=True)
             ours, theirs = ours + middle - start, theirs + time.perf_counter() - middle
@@ -72,7 +76,7 @@ def rows_of(path: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file, delimiter="\t"))
 
 
-def levels(atlas: Atlas, data: Path, folder: Path) -> None:
+def levels(library: Library, data: Path, folder: Path) -> None:
     library = ("--library", data / "pdb", "--labels", data / "labels.tsv", "--threads", THREADS)
     print(f"Every member: {timed(SCLASSIFY, 'consensus', '--evaluate', *library, '--out', folder)}")
     print((folder / "scorecard.tsv").read_text())
@@ -88,10 +92,10 @@ def levels(atlas: Atlas, data: Path, folder: Path) -> None:
             )
 
 
-def end_to_end(atlas: Atlas, data: Path, folder: Path) -> None:
+def end_to_end(library: Library, data: Path, folder: Path) -> None:
     """A domain with no family has no right answer, so those stay in the library."""
-    asked, files = np.zeros(len(atlas), bool), atlas.structures.proteins.files
-    asked[np.random.default_rng(0).choice(atlas.testable, len(atlas) // 5, replace=False)] = True
+    asked, files = np.zeros(library.member_count, bool), library.proteins.files
+    asked[np.random.default_rng(0).choice(library.testable, library.member_count // 5, replace=False)] = True
     for name, chosen in (("library", ~asked), ("queries", asked)):
         (folder / name).mkdir()
         for file in map(Path, files[chosen]):
@@ -111,11 +115,11 @@ def end_to_end(atlas: Atlas, data: Path, folder: Path) -> None:
     print(f"One query: {timed(*job, *one)}")
     cost = timed(*job, "--queries", folder / "queries", "--out", folder, "--project", folder / "p.sclassify")
     print(f"{np.count_nonzero(asked):,} queries: {cost}, {cost.seconds / np.count_nonzero(asked):.3f} s each")
-    family_of = dict(zip(atlas.structures.proteins.ids, atlas.names[:, 0], strict=True))
-    known = [set(names) - {""} for names in atlas.names[~asked].T]
+    family_of = dict(zip(library.proteins.ids, library.hierarchy.names[:, 0], strict=True))
+    known = [set(names) - {""} for names in library.hierarchy.names[~asked].T]
     truth = {
         id_: next(((at, name) for at, name in enumerate(names) if name in known[at]), (len(LEVELS), ""))
-        for id_, names in zip(atlas.structures.proteins.ids, atlas.names, strict=True)
+        for id_, names in zip(library.proteins.ids, library.hierarchy.names, strict=True)
     }
     for placed in map(api.open_placement(folder / "p.sclassify").by, ("blend", "tree")):
         answers = zip(placed.queries.proteins.ids, placed.levels, placed.labels, strict=True)
@@ -150,5 +154,5 @@ if __name__ == "__main__":
     whole = api.read_hierarchy(given.data / "pdb", labels=given.data / "labels.tsv", cache=False)
     for name in given.only:
         with scratch() as folder:
-            os.environ[FOLDER_VARIABLE] = str(folder / "cache")
+            os.environ[CACHE_VARIABLE] = str(folder / "cache")
             parts[name](whole, given.data, folder)

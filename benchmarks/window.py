@@ -59,7 +59,7 @@ def run(window: object) -> Iterator[None]:
 def load(window: object) -> Iterator[None]:
     while window.session.runner.busy:
         yield
-    print(f"  {len(window.session.inputs.library):,} proteins open after {time.time() - STARTED:.1f} s")
+    print(f"  {window.session.inputs.library.member_count:,} proteins open after {time.time() - STARTED:.1f} s")
 
 
 def tune(window: object) -> Iterator[None]:
@@ -106,7 +106,7 @@ def workbench(window: object) -> Iterator[None]:
         yield from timing(f"filter {text!r}", partial(window.results.filter.setText, text))
     yield from timing("select a query", partial(view.selectRow, 5_000))
     yield from timing("select all", view.selectAll)
-    family = Selection.of_families(session.results.analysis.result, session.selection.families[:1])
+    family = Selection.of_families(session.results.analysis.annotation, session.selection.families[:1])
     yield from timing("select a family", partial(session.select, family))
 
 

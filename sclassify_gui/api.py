@@ -6,33 +6,32 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
-from sclassify_gui import analysis as workflow
-from sclassify_gui import placing, project
-from sclassify_gui.analysis import Search
-from sclassify_gui.evaluate.sample import FULL_SAMPLE
-from sclassify_gui.formats import structures
-from sclassify_gui.formats.archive import Record
-from sclassify_gui.formats.hierarchy import atlas_of
-from sclassify_gui.formats.labelling import Labelling
-from sclassify_gui.formats.library import join_libraries, label, label_if_possible, read_contents
-from sclassify_gui.formats.overwriting import FileConflict, write_recorded_file
-from sclassify_gui.formats.queries import join_queries
-from sclassify_gui.formats.recall import recalled
-from sclassify_gui.formats.sequences import read_entries
-from sclassify_gui.formats.stored import load_library, store_library
-from sclassify_gui.formats.text import reading, source_of
-from sclassify_gui.job import Analysis
-from sclassify_gui.model.choices import EXPORTS, Decider, Export, Method, Rule, SearchChoice
-from sclassify_gui.model.hits import LOOSEST_CUTOFF
-from sclassify_gui.model.monitor import Cancelled, Monitor
-from sclassify_gui.model.problems import InputError
-from sclassify_gui.model.proteins import Library, Proteins, Source
-from sclassify_gui.model.settings import Given, Limits, Settings, parse_cutoff
-from sclassify_gui.model.structures import Atlas, Structures
-from sclassify_gui.placing import Examination, Placement
+from sclassify_gui.data.choices import EXPORTS, FULL_SAMPLE, METHODS, RULES, Decider, Export, Method, Rule, SearchChoice
+from sclassify_gui.data.evidence import Search
+from sclassify_gui.data.hits import LOOSEST_CUTOFF
+from sclassify_gui.data.library import Library
+from sclassify_gui.data.proteins import Proteins, Source
+from sclassify_gui.data.settings import Given, RequestedThresholds, Settings, parse_cutoff
+from sclassify_gui.data.structures import Structures
+from sclassify_gui.io import library_files, structure_files
+from sclassify_gui.io.labels.labelling import Labelling
+from sclassify_gui.io.output.overwriting import FileConflict, write_recorded_file
+from sclassify_gui.io.prepared import PreparedLibrary, is_prepared_hierarchy
+from sclassify_gui.io.protein_files import read_entries
+from sclassify_gui.io.sequences.queries import join_queries
+from sclassify_gui.io.text import reading, source_of
+from sclassify_gui.pipeline import evaluate as evaluation_jobs
+from sclassify_gui.pipeline import project_file
+from sclassify_gui.pipeline.job import Analysis, Placement
+from sclassify_gui.pipeline.prepare import prepare
+from sclassify_gui.pipeline.project import Project, StructureProject
+from sclassify_gui.pipeline.run import final_result
 from sclassify_gui.report import exports, files, placements, tables
 from sclassify_gui.report.result_files import STRUCTURES_FOLDER, ResultFiles, write_results
-from sclassify_gui.study import Evaluation
+from sclassify_gui.runtime.monitor import Cancelled, Monitor
+from sclassify_gui.runtime.problems import InputError
+from sclassify_gui.validate.consensus import Examination
+from sclassify_gui.validate.cross_validation import Evaluation
 
 __all__ = [
     "Cancelled",
@@ -48,6 +47,7 @@ __all__ = [
     "open_placement",
     "open_project",
     "placements",
+    "prepare_library",
     "read_hierarchy",
     "read_library",
     "read_proteins",
@@ -90,12 +90,7 @@ def read_library(
             raise InputError("A label table needs a library: the sequences that it labels.")
         return Library.empty()
     how = Labelling(None if field is None else str(field), pattern, None if level is None else str(level))
-
-    def read() -> Record:
-        return store_library(join_libraries([label(read_contents(listed, table, monitor or Monitor()), how)]))
-
-    table = _optional(labels)
-    return load_library(recalled([*listed, *filter(None, [table])], (how, table), read, cache))
+    return library_files.open_library(listed, _optional(labels), how, cache, monitor or Monitor())
 
 
 def read_proteins(paths: Files, *, monitor: Monitor | None = None) -> Proteins:
@@ -107,18 +102,44 @@ def _library(library: Library | Files | None, cache: bool, monitor: Monitor) -> 
     return library if isinstance(library, Library) else read_library(library or [], cache=cache, monitor=monitor)
 
 
-def _targets(paths: list[Path], cache: bool, monitor: Monitor) -> Library:
-    def read() -> Record:
-        return store_library(label_if_possible(read_contents(paths, None, monitor)))
+def prepare_library(
+    library: Library | Files,
+    *,
+    methods: Sequence[Method] = METHODS,
+    rules: Sequence[Rule] = RULES,
+    max_identity: float | None = None,
+    seed: int = 0,
+    search: SearchChoice = "auto",
+    cache: bool = True,
+    monitor: Monitor | None = None,
+) -> PreparedLibrary:
+    """Index a library and fit its models, so that jobs with these settings start at once. `write` saves it.
 
-    return load_library(recalled(paths, "labelled if possible", read, cache))
+    A library from `read_hierarchy` is prepared for `consensus`, which has none of these settings.
+    """
+    monitor = monitor or Monitor()
+    for method in methods:
+        for rule in _sequence_rules(rules):
+            Settings(method, rule)  # this refuses a name that is not known
+    if not isinstance(library, Library):
+        paths = _paths(library)
+        read = read_hierarchy if any(map(is_prepared_hierarchy, paths)) else read_library
+        library = read(paths, cache=cache, monitor=monitor)
+    settings = Settings(seed=seed, max_identity=max_identity, search=search)
+    return prepare(library, settings, monitor, rules, methods, cache)
+
+
+def _sequence_rules(rules: Sequence[Rule]) -> Sequence[Rule]:
+    if unknown := set(rules) - set(RULES):
+        raise InputError(f'"{unknown.pop()}" is not a rule. Choose from {", ".join(RULES)}.')
+    return rules
 
 
 def _proteins(proteins: Proteins | Files, monitor: Monitor) -> Proteins:
     return proteins if isinstance(proteins, Proteins) else read_proteins(proteins, monitor=monitor)
 
 
-def _check_confidence(limits: Limits, rules: Sequence[Rule]) -> None:
+def _check_confidence(limits: RequestedThresholds, rules: Sequence[Rule]) -> None:
     if limits.min_confidence is not None and "calibrated" not in rules:
         raise InputError("Only the calibrated rule has a minimum confidence, and a hit table implies the other rule.")
 
@@ -142,14 +163,14 @@ def classify(
     monitor: Monitor | None = None,
 ) -> Analysis:
     """Assign queries to known families and build new ones. `Analysis.at` tries other limits."""
-    limits = Limits.parsed(cutoff, min_confidence, tolerate, novel_share)
-    settings, monitor = (
-        Settings(method, rule, limits, _optional(hits), seed, max_identity, search),
-        monitor or Monitor(),
-    )
-    _check_confidence(limits, [settings.rule_in_use])
-    inputs = _library(library, cache, monitor), _proteins(queries, monitor)
-    return workflow.analyse(*inputs, settings, monitor, "always" if curves else "for auto", cached=cache).at(limits)
+    monitor = monitor or Monitor()
+    requested = RequestedThresholds.parsed(cutoff, min_confidence, tolerate, novel_share)
+    _sequence_rules([rule])
+    settings = Settings(method, rule, requested, _optional(hits), seed, max_identity, search)
+    _check_confidence(requested, [settings.rule_in_use])
+    families = _library(library, cache, monitor)
+    batch = _proteins(queries, monitor)
+    return final_result(families, batch, settings, monitor, curves="always" if curves else "for auto", cache=cache)
 
 
 def evaluate(
@@ -170,15 +191,15 @@ def evaluate(
     monitor: Monitor | None = None,
 ) -> Evaluation:
     """Curves for each method and rule, from one search, and a breakdown of the errors at the limits."""
-    limits, monitor = Limits.parsed(cutoff, min_confidence, tolerate), monitor or Monitor()
+    limits, monitor = RequestedThresholds.parsed(cutoff, min_confidence, tolerate), monitor or Monitor()
     each = [
         Settings(method, rule, limits, _optional(hits), seed, max_identity, search)
         for method in methods
-        for rule in rules
+        for rule in _sequence_rules(rules)
     ]
     _check_confidence(limits, [settings.rule_in_use for settings in each])
     families = _library(library, cache, monitor)
-    return workflow.evaluate(families, methods, rules, each[0], monitor, sample, not curves_only, cached=cache)
+    return evaluation_jobs.evaluate(families, methods, rules, each[0], monitor, sample, not curves_only, cache=cache)
 
 
 def search(
@@ -195,8 +216,8 @@ def search(
     if isinstance(library, Proteins):
         library = Library.unlabelled(library)
     elif not isinstance(library, Library):
-        library = _targets(_paths(library), cache, monitor)
-    return workflow.search(library, _proteins(queries, monitor), loosest, search, monitor, cache)
+        library = library_files.open_targets(_paths(library), cache, monitor)
+    return evaluation_jobs.search(library, _proteins(queries, monitor), loosest, search, monitor, cache)
 
 
 def read_hierarchy(
@@ -207,20 +228,19 @@ def read_hierarchy(
     field: str | int | None = None,
     cache: bool = True,
     monitor: Monitor | None = None,
-) -> Atlas:
+) -> Library:
     """A library of structures, or sequences, each with its family, superfamily and fold."""
-    monitor = monitor or Monitor()
-    found = structures.read_structures(_paths(paths), monitor, cache)
-    return atlas_of(found, _optional(labels), levels, monitor, None if field is None else str(field))
+    name = None if field is None else str(field)
+    return library_files.open_hierarchy(_paths(paths), _optional(labels), levels, name, cache, monitor or Monitor())
 
 
 def read_structures(paths: Files, *, monitor: Monitor | None = None) -> Structures:
     """A record for each chain of PDB and mmCIF files, and for each sequence of other files."""
-    return structures.as_batch([structures.read_structures(_paths(paths), monitor or Monitor()).structures])
+    return structure_files.as_batch([structure_files.read_structures(_paths(paths), monitor or Monitor()).structures])
 
 
-def _atlas(library: Atlas | Files, labels: File | None, cache: bool, monitor: Monitor | None) -> Atlas:
-    if not isinstance(library, Atlas):
+def _hierarchy(library: Library | Files, labels: File | None, cache: bool, monitor: Monitor | None) -> Library:
+    if not isinstance(library, Library):
         return read_hierarchy(library, labels=labels, cache=cache, monitor=monitor)
     if labels:
         raise InputError("This library has its labels already. Give the label table to read_hierarchy instead.")
@@ -228,7 +248,7 @@ def _atlas(library: Atlas | Files, labels: File | None, cache: bool, monitor: Mo
 
 
 def consensus(
-    library: Atlas | Files,
+    library: Library | Files,
     queries: Structures | Files,
     *,
     labels: File | None = None,
@@ -237,13 +257,16 @@ def consensus(
     monitor: Monitor | None = None,
 ) -> Placement:
     """Place each query in a family, a superfamily or a fold. `Placement.by` gives the other decider's answers."""
-    atlas = _atlas(library, labels, cache, monitor)
+    monitor = monitor or Monitor()
+    library = _hierarchy(library, labels, cache, monitor)
     batch = queries if isinstance(queries, Structures) else read_structures(queries, monitor=monitor)
-    return placing.place(atlas, batch, monitor or Monitor(), cache).by(decider)
+    placed = final_result(library, batch, Settings(rule="consensus"), monitor, cache=cache)
+    assert isinstance(placed, Placement)
+    return placed.by(decider)
 
 
 def evaluate_consensus(
-    library: Atlas | Files,
+    library: Library | Files,
     *,
     labels: File | None = None,
     sample: int = FULL_SAMPLE,
@@ -251,55 +274,58 @@ def evaluate_consensus(
     monitor: Monitor | None = None,
 ) -> Examination:
     """Each component and each consensus, at each level with the ones below hidden."""
-    return placing.examine(_atlas(library, labels, cache, monitor), sample, monitor or Monitor(), cache)
+    return evaluation_jobs.examine(_hierarchy(library, labels, cache, monitor), sample, monitor or Monitor(), cache)
 
 
 def write(
-    result: Analysis | Evaluation | Search | Placement | Examination, out: File, *, force: bool = False
+    result: Analysis | Evaluation | Search | Examination | PreparedLibrary, out: File, *, force: bool = False
 ) -> list[str]:
-    """Write what the command line writes: a folder of tables, or one file for a search.
+    """Write what the command line writes: a folder of tables, or one file for a search or a prepared library.
 
     Returns a sentence if files of earlier results were removed. Raises FileConflict if a file is in the way that
     SClassify did not write or that has changed since, unless `force` is set. An input is never replaced.
     """
+    if isinstance(result, PreparedLibrary):
+        result.save(Path(out), force)
+        return []
     if isinstance(result, Search):
         files.write_search(result, Path(out), force)
         return []
-    if isinstance(result, Analysis | Placement):
+    if isinstance(result, Analysis):
         return export(result, out, ["tables"], force=force)
     found = files.evaluation_files(result) if isinstance(result, Evaluation) else placements.examination_files(result)
     return write_results(Path(out), [found], force)
 
 
 class _Opened(NamedTuple):
-    project: project.Project
+    project: Project
     source: Source
 
 
 def _opened(path: File) -> _Opened:
     with reading(Path(path)):
         source = source_of(Path(path))
-    return _Opened(project.open_project(Path(path)), source)
+    return _Opened(project_file.open_project(Path(path)), source)
 
 
-def save_project(result: Analysis | Placement, path: File, *, force: bool = False) -> None:
+def save_project(result: Analysis, path: File, *, force: bool = False) -> None:
     """Save a project for the window, `open_project` or `open_placement`.
 
     A result that was opened from a project is saved with all else that was in it, and may replace that file.
     """
-    opened: _Opened | None = result.opened_from if isinstance(result, Placement) else result.job.opened_from
+    opened: _Opened | None = result.job.opened_from
     if isinstance(result, Placement):
-        whole = replace(opened.project if opened else project.Project(), placing=project.Placing.of(result))
+        whole = replace(opened.project if opened else Project(), structures=StructureProject.of(result))
+    elif opened:
+        whole = replace(opened.project, settings=result.settings, edits=result.edits)
     else:
-        whole = project.Project.of(result)
-        if opened:
-            whole = replace(opened.project, settings=whole.settings, edits=whole.edits)
+        whole = Project.of(result)
     opened_as = [opened.source.sha256] if opened else []
-    write_recorded_file(Path(path), project.project_writer(whole), whole.sources, force, opened_as)
+    write_recorded_file(Path(path), project_file.project_writer(whole), whole.sources, force, opened_as)
 
 
 def open_project(path: File) -> Analysis:
-    """Return a project's results for sequences, with their limits and edits."""
+    """Return a project's results for sequences as they were saved, with their thresholds and edits."""
     opened = _opened(path)
     job = opened.project.job and replace(opened.project.job, opened_from=opened)
     if (analysis := replace(opened.project, job=job).analysis()) is None:
@@ -308,24 +334,23 @@ def open_project(path: File) -> Analysis:
 
 
 def open_placement(path: File) -> Placement:
-    """Return a project's results for structures."""
+    """Return a project's results for structures as they were saved."""
     opened = _opened(path)
-    if (placed := opened.project.placing.placed) is None:
+    structures = opened.project.structures
+    job = structures.job and replace(structures.job, opened_from=opened)
+    if (placed := replace(structures, job=job).placed) is None:
         raise InputError.at(path, NO_RESULTS.format("results for structures"))
-    return replace(placed, opened_from=opened)
+    return placed
 
 
-def _exported(result: Analysis | Placement, only: Collection[Export], monitor: Monitor) -> ResultFiles:
+def _exported(result: Analysis, only: Collection[Export], monitor: Monitor) -> ResultFiles:
     if unknown := set(only) - set(EXPORTS):
         raise InputError(f'"{unknown.pop()}" is not an export. Choose from {", ".join(EXPORTS)}.')
-    if isinstance(result, Analysis):
-        return exports.analysis_files(result, only or EXPORTS, monitor)
-    missing = [f"Structures have no export of {name}." for name in only if name not in placements.EXPORTED]
-    return replace(placements.placement_files(result, only or EXPORTS, monitor), left_out=missing)
+    return exports.result_files(result, result.annotation_at, only, monitor)
 
 
 def export(
-    result: Analysis | Placement,
+    result: Analysis,
     out: File,
     only: Collection[Export] = (),
     monitor: Monitor | None = None,
@@ -343,7 +368,7 @@ def export_project(
     """Export a saved project. Where it has results of both kinds, those for structures go in a folder of that name."""
     monitor = monitor or Monitor()
     whole, source = _opened(path)
-    if not (results := [result for result in (whole.analysis(), whole.placing.placed) if result]):
+    if not (results := [result for result in (whole.analysis(), whole.structures.placed) if result]):
         raise InputError.at(path, NO_RESULTS.format("results"))
     parts = [
         replace(_exported(result, only, monitor), subfolder=subfolder, inputs=[source, *whole.sources])

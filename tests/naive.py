@@ -9,13 +9,13 @@ def mean(values):
 
 
 def in_turn(queries, links, stays):
-    """`links` holds (query, group, strength), between queries both ways. Returns steps and final groups."""
+    """`links` holds (query, group, significance), between queries both ways. Returns steps and final groups."""
     home, steps = {}, []
     for query in range(queries):
         found = defaultdict(list)
-        for one, group, strength in links:
+        for one, group, significance in links:
             if one == query and (group >= queries or (stays and group < query)):
-                found[home.get(group, group)].append(strength)
+                found[home.get(group, group)].append(significance)
         home[query] = max(sorted(found), key=lambda group: mean(found[group]), default=query)
         if found:
             steps.append((query, home[query], float(mean(found[home[query]])), len(found[home[query]])))
@@ -27,10 +27,10 @@ def best_first(queries, links):
     home, steps = {group: group for link in links for group in link[:2]}, []
     while True:
         between = defaultdict(list)
-        for one, other, strength in links:
+        for one, other, significance in links:
             low, high = sorted((home[one], home[other]))
             if one < other and low != high and low < queries:
-                between[low, high].append(strength)
+                between[low, high].append(significance)
         if not between:
             return steps, [home.get(query, query) for query in range(queries)]
         low, high = max(sorted(between), key=lambda pair: mean(between[pair]))
@@ -38,5 +38,5 @@ def best_first(queries, links):
         home = {group: high if at == low else at for group, at in home.items()}
 
 
-def homes(method, queries, links):
+def cluster_labels(method, queries, links):
     return (best_first(queries, links) if method == "set" else in_turn(queries, links, method == "sequential"))[1]

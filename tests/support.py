@@ -7,11 +7,11 @@ import numpy as np
 from openpyxl import Workbook
 
 from sclassify_gui import api
-from sclassify_gui.formats.records import Records
-from sclassify_gui.model.hits import Pairs, as_strengths
-from sclassify_gui.model.proteins import Library
-from sclassify_gui.resource import resource
-from sclassify_gui.search.gather import gather
+from sclassify_gui.align.gather import gather
+from sclassify_gui.data.hits import Pairs, rounded_significances
+from sclassify_gui.data.library import Library
+from sclassify_gui.io.records import Records
+from sclassify_gui.runtime.resource import resource
 
 LETTERS = np.array(list("ARNDCQEGHILKMFPSTWYV"))
 COMMONNESS = np.array([83, 55, 41, 55, 14, 39, 68, 71, 23, 59, 97, 58, 24, 39, 47, 66, 53, 11, 29, 69])
@@ -42,10 +42,10 @@ def library(labels, seed=0):
 
 
 def hits(triples, first, rows):
-    """From (row, target, strength)."""
+    """From (row, target, significance)."""
     table = np.array(triples, float).reshape(-1, 3)
     ends = table[:, :2].astype(np.int32).T.copy()
-    return gather([Pairs(*ends, as_strengths(table[:, 2]), np.zeros(len(table), np.float32))], first, rows)
+    return gather([Pairs(*ends, rounded_significances(table[:, 2]), np.zeros(len(table), np.float32))], first, rows)
 
 
 def write_fasta(path, records):

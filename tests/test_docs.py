@@ -16,6 +16,10 @@ COMMAND = re.compile(r"^    (?:\.venv/bin/)?sclassify (.*)", re.MULTILINE)
 PLACEHOLDER = re.compile(r"\b(PATH|DIR|PROJECT)\b")
 
 
+def commands():
+    return main.commands | main.commands["library"].commands
+
+
 @pytest.fixture(autouse=True)
 def beside_the_example(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "resources/example", tmp_path / "resources/example")
@@ -33,7 +37,7 @@ def test_the_commands_run():
     for line in (line for page in PAGES for line in COMMAND.findall(page.read_text("utf-8").replace("\\\n", ""))):
         words = shlex.split(line, comments=True)
         if PLACEHOLDER.search(line):
-            known = {name for option in main.commands[words[0]].params for name in option.opts}
+            known = {name for option in commands()[words[words[0] == "library"]].params for name in option.opts}
             assert {word for word in words if word.startswith("--")} <= known, line
         else:
             result = CliRunner().invoke(main, words, catch_exceptions=False)
@@ -44,7 +48,7 @@ def test_the_commands_run():
 
 def test_every_option_is_documented_and_every_link_leads_somewhere():
     text = "".join(page.read_text("utf-8") for page in PAGES)
-    options = {name for command in main.commands.values() for each in command.params for name in each.opts}
+    options = {name for command in commands().values() for each in command.params for name in each.opts}
     assert not [name for name in options if name.startswith("--") and name not in text]
     for page in PAGES:
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):

@@ -10,12 +10,13 @@ import numpy as np
 import swissprot
 from scipy.optimize import minimize
 
-from sclassify_gui.model.monitor import Monitor
-from sclassify_gui.model.proteins import offsets
-from sclassify_gui.resource import resource
-from sclassify_gui.search import chance, scoring
-from sclassify_gui.search.lanes import native_width
-from sclassify_gui.search.smith_waterman import Aligner, local_scores, score_table
+from sclassify_gui.align import evalues as chance
+from sclassify_gui.align import scoring
+from sclassify_gui.align.simd import native_width
+from sclassify_gui.align.smith_waterman import Aligner, local_scores, score_table
+from sclassify_gui.data.arrays import offsets
+from sclassify_gui.runtime.monitor import Monitor
+from sclassify_gui.runtime.resource import resource
 
 PLAIN_PIECES = 7_000
 # Proteins that share a bias are where plain statistics fail, so each bias gets a group of its own.
@@ -55,7 +56,7 @@ def sampled_pairs(pieces: list[np.ndarray]) -> tuple[np.ndarray, ...]:
     letters, starts, monitor = np.concatenate(pieces), offsets(lengths), Monitor()
     table = score_table(scoring.MATRIX)
     aligner = Aligner(letters, starts, table, scoring.GAP_OPEN, scoring.GAP_EXTEND, monitor.stop)
-    model = chance.chance_for(scoring.compositions(letters, starts), *network(np.zeros(PARAMETERS)))
+    model = chance.evalue_model_for(scoring.compositions(letters, starts), *network(np.zeros(PARAMETERS)))
 
     def block(first: int) -> tuple[np.ndarray, ...]:
         rows, columns = np.arange(first, min(first + ROWS_AT_ONCE, len(pieces))), np.arange(first)

@@ -15,21 +15,21 @@ from make_example import ACTIVITIES
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from sclassify_gui.classify.calibrated import WEIGHTS_FILE
-from sclassify_gui.evaluate.examples import Examples
-from sclassify_gui.evaluate.learning import NO_PART, Lesson, fit_direct
-from sclassify_gui.evaluate.redundancy import without_close_relatives
-from sclassify_gui.evaluate.splits import Splitter
-from sclassify_gui.evidence.searched import Searched
-from sclassify_gui.formats.cache import Cache
-from sclassify_gui.formats.records import Records
-from sclassify_gui.model.choices import METHODS
-from sclassify_gui.model.hits import Pairs
-from sclassify_gui.model.lessons import Weights
-from sclassify_gui.model.monitor import Monitor
-from sclassify_gui.model.proteins import Library, Proteins
-from sclassify_gui.model.settings import Settings
-from sclassify_gui.resource import resource
+from sclassify_gui.classify.weights import WEIGHTS_FILE, Weights
+from sclassify_gui.data.choices import METHODS
+from sclassify_gui.data.hits import Pairs
+from sclassify_gui.data.library import Library
+from sclassify_gui.data.proteins import Proteins
+from sclassify_gui.data.settings import Settings
+from sclassify_gui.io.cache import Cache
+from sclassify_gui.io.records import Records
+from sclassify_gui.runtime.monitor import Monitor
+from sclassify_gui.runtime.resource import resource
+from sclassify_gui.scorers.pairwise import Searched
+from sclassify_gui.validate.fitting import NO_PART, RuleFitter, fit_direct
+from sclassify_gui.validate.held_out import HeldOutSets
+from sclassify_gui.validate.redundancy import without_close_relatives
+from sclassify_gui.validate.splits import Splitter
 
 POOLED_FEATURES, NOVELTY_FEATURES = 9, 5
 LONGEST = 450
@@ -53,12 +53,12 @@ def draw(
 def families(proteins: Proteins, function_of: np.ndarray, pairs: Pairs) -> list[str]:
     longer = np.maximum(proteins.lengths[pairs.rows], proteins.lengths[pairs.targets])
     linked = (function_of[pairs.rows] == function_of[pairs.targets]) | (pairs.bits > SAME_PROTEIN * longer)
-    pairs = pairs.where(linked & (pairs.strengths > CLEAR_HIT))
+    pairs = pairs.where(linked & (pairs.significances > CLEAR_HIT))
     graph = coo_array((pairs.bits, (pairs.rows, pairs.targets)), (len(proteins), len(proteins)))
     return list(map(str, connected_components(graph)[1]))
 
 
-def examples_from(proteins: Proteins, function_of: np.ndarray, max_identity: float | None) -> Examples:
+def examples_from(proteins: Proteins, function_of: np.ndarray, max_identity: float | None) -> HeldOutSets:
     monitor, everyone = Monitor(), proteins.content_order()
 
     def searched(library: Library) -> Searched:
@@ -67,8 +67,8 @@ def examples_from(proteins: Proteins, function_of: np.ndarray, max_identity: flo
     hits = searched(Library.unlabelled(proteins)).for_library(everyone, "set", np.zeros(len(proteins)))
     library = Library.of(proteins, families(proteins, function_of, hits.pairs()))
     shown = without_close_relatives(library, hits, max_identity, monitor) if max_identity else hits
-    print(f"{len(library):,} proteins in {len(library.families):,} families", flush=True)
-    return Examples(Splitter(library, shown, everyone), hits, searched(library).matcher, monitor)
+    print(f"{library.member_count:,} proteins in {len(library.families):,} families", flush=True)
+    return HeldOutSets(Splitter(library, shown, everyone), hits, searched(library).matcher, monitor)
 
 
 def main() -> None:
@@ -80,13 +80,13 @@ def main() -> None:
     functions = [members for members in by_function.values() if len(members) >= 12]
     libraries = [examples_from(*draw(functions, count, most, rng), identity) for count, most, identity in KINDS]
 
-    exercises = [exercise for each in libraries for exercise in each.for_fitting()]
-    [direct] = fit_direct(exercises, np.zeros(exercises[0].table.shape[-1]), [NO_PART])
+    held_out_sets = [held_out for each in libraries for held_out in each.for_fitting()]
+    [direct] = fit_direct(held_out_sets, np.zeros(held_out_sets[0].table.shape[-1]), [NO_PART])
     stored = {"direct": direct.round(4).tolist()}
     for method in METHODS:
-        exercises = [exercise for each in libraries for exercise in each.for_curves(method)]
-        as_it_is, merging = np.eye(POOLED_FEATURES)[1], np.zeros(exercises[0].tree.features.shape[1])
-        weights = Lesson(exercises, method).fit(
+        held_out_sets = [held_out for each in libraries for held_out in each.for_curves(method)]
+        as_it_is, merging = np.eye(POOLED_FEATURES)[1], np.zeros(held_out_sets[0].tree.features.shape[1])
+        weights = RuleFitter(held_out_sets, method).fit(
             direct, Weights(direct, as_it_is, np.zeros(NOVELTY_FEATURES), merging, np.ones(3) / 3)
         )
         stored[method] = {

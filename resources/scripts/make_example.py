@@ -10,7 +10,7 @@ from collections import defaultdict
 
 import swissprot
 
-from sclassify_gui.resource import resource
+from sclassify_gui.runtime.resource import resource
 
 LIGASES = "alanine arginine aspartate cysteine glutamate histidine leucine lysine"
 LIGASES += " methionine proline serine threonine tryptophan tyrosine valine"

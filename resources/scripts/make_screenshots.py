@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from sclassify_gui.gui.main_window import MainWindow
 from sclassify_gui.gui.tasks import Runner
-from sclassify_gui.resource import resource
+from sclassify_gui.runtime.resource import resource
 
 IMAGES = Path(__file__).parents[2] / "docs/images"
 

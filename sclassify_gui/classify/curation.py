@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from sclassify_gui.model.classification import NO_FAMILY, Classification, Status, statuses
-from sclassify_gui.model.edits import Edits
-from sclassify_gui.model.proteins import Proteins, texts
+from sclassify_gui.data.annotation import Annotation, Status, statuses
+from sclassify_gui.data.arrays import texts
+from sclassify_gui.data.edits import Edits
+from sclassify_gui.data.library import NO_FAMILY
+from sclassify_gui.data.proteins import Proteins
 
 FREE = -2
 
@@ -19,7 +21,7 @@ def excluded(queries: Proteins, edits: Edits) -> np.ndarray:
     return out
 
 
-def _followers(automatic: Classification, held: np.ndarray, leads: np.ndarray) -> np.ndarray:
+def _followers(automatic: Annotation, held: np.ndarray, leads: np.ndarray) -> np.ndarray:
     """Per automatic family, a leader to follow, if those with its destination are at least half of the family."""
     leader_of = np.full(len(automatic.families) + 1, -1)
     leaders = np.flatnonzero(leads & (automatic.status == Status.new))
@@ -30,7 +32,7 @@ def _followers(automatic: Classification, held: np.ndarray, leads: np.ndarray) -
     return leader_of
 
 
-def curated(automatic: Classification, queries: Proteins, edits: Edits) -> Classification:
+def curated(automatic: Annotation, queries: Proteins, edits: Edits) -> Annotation:
     if not edits:
         return automatic
     names, known = list(automatic.families), automatic.known_families

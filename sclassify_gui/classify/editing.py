@@ -5,17 +5,17 @@ from itertools import count
 
 import numpy as np
 
-from sclassify_gui.model.classification import Classification, Status
-from sclassify_gui.model.edits import Edit, Edits, Kind
-from sclassify_gui.model.labels import is_placeholder, spelling_key, tidy_label
-from sclassify_gui.model.problems import InputError
-from sclassify_gui.model.proteins import Proteins
+from sclassify_gui.data.annotation import Annotation, Status
+from sclassify_gui.data.edits import Edit, Edits, Kind
+from sclassify_gui.data.labels import is_placeholder, spelling_key, tidy_label
+from sclassify_gui.data.proteins import Proteins
+from sclassify_gui.runtime.problems import InputError
 
 _AUTOMATIC_NAME = re.compile(r"new_\d+")
 
 
 class Editor:
-    def __init__(self, result: Classification, queries: Proteins, earlier: Edits) -> None:
+    def __init__(self, result: Annotation, queries: Proteins, earlier: Edits) -> None:
         self._result, self._queries = result, queries
         self._taken: set[str] = set()
         for edit in earlier:  # a family of the user's keeps its name even while it is empty

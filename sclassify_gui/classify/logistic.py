@@ -28,7 +28,7 @@ def log_odds(probabilities: np.ndarray) -> np.ndarray:
     return np.log(held / (1 - held))
 
 
-def table_of(columns: dict[str, np.ndarray]) -> np.ndarray:
+def feature_table(columns: dict[str, np.ndarray]) -> np.ndarray:
     """With the constant first."""
     table = np.ones(
         (*np.broadcast_shapes(*(column.shape for column in columns.values())), len(columns) + 1), np.float32
@@ -36,6 +36,11 @@ def table_of(columns: dict[str, np.ndarray]) -> np.ndarray:
     for number, column in enumerate(columns.values(), 1):
         table[..., number] = column
     return table
+
+
+def column_names(columns: dict[str, np.ndarray]) -> list[str]:
+    """Return the names of the columns of `feature_table`."""
+    return ["constant", *columns]
 
 
 def _shares(features: np.ndarray, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -52,13 +57,13 @@ def predict(features: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
     return on_grid(_shares(features, coefficients)[0])
 
 
-def fit(cases: Cases, prior: np.ndarray, firmness: float) -> np.ndarray:
-    """The likeliest coefficients, held near `prior` as if by about `firmness` cases for each."""
+def fit(cases: Cases, prior: np.ndarray, l2_penalty: float) -> np.ndarray:
+    """The likeliest coefficients, held near `prior` as if by about `l2_penalty` cases for each."""
     features, truth, weights = cases
     if not len(weights):
         return prior
     flat, root = features.reshape(-1, len(prior)), np.sqrt(weights)[:, None]
-    hold = firmness * (features[:, 0].var(axis=0, dtype=np.float64) + LEAST_VARIANCE)
+    hold = l2_penalty * (features[:, 0].var(axis=0, dtype=np.float64) + LEAST_VARIANCE)
     observed = (truth * weights[:, None]).ravel().astype(np.float32) @ flat
 
     def loss(coefficients: np.ndarray) -> tuple[float, np.ndarray]:

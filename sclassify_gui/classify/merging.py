@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sclassify_gui.classify.links import HIDDEN, Graph, Joins, Tally, add, amounts, record, take
-from sclassify_gui.jit import helper, kernel
-from sclassify_gui.model.room import room
+from sclassify_gui.classify.graph import HIDDEN, Graph, Joins, Tally, add, amounts, record, take
+from sclassify_gui.runtime.allocate import allocate
+from sclassify_gui.runtime.jit import helper, kernel
 
 END = -1
 Heap = list[tuple[float, int, int]]  # minus the score, the tie-break, the group: the least merges first
@@ -28,7 +28,7 @@ class Groups(NamedTuple):
     sizes: np.ndarray  # empty, unless means are over all pairs of members, with a missing hit as zero
 
 
-class Lists(NamedTuple):
+class NeighbourLists(NamedTuple):
     """Each group's links, in a chain of the slots that its queries began with."""
 
     neighbours: np.ndarray  # as they were when last added up; follow `parent` from there
@@ -51,12 +51,12 @@ def _root(parent: np.ndarray, group: np.uintp) -> np.int64:
 
 
 @helper
-def _first_links(graph: Graph, threshold: float, tally: Tally, lists: Lists) -> None:
+def _first_links(graph: Graph, threshold: float, tally: Tally, lists: NeighbourLists) -> None:
     at = 0
     for query, row in enumerate(graph.rows):
         found = 0
         for hit in range(graph.starts[row], graph.starts[row + 1]):
-            if graph.strengths[hit] > threshold:
+            if graph.significances[hit] > threshold:
                 group = np.int64(graph.group_of[graph.targets[hit]])
                 if group != HIDDEN:
                     found = add(tally, found, group, *amounts(graph, hit))
@@ -67,7 +67,7 @@ def _first_links(graph: Graph, threshold: float, tally: Tally, lists: Lists) -> 
 
 
 @helper
-def _add_up(lists: Lists, parent: np.ndarray, group: int, tally: Tally) -> int:
+def _add_up(lists: NeighbourLists, parent: np.ndarray, group: int, tally: Tally) -> int:
     """Tally the group's links by today's neighbours, and store them so, compactly."""
     found, slot = 0, group
     while slot != END:
@@ -115,7 +115,7 @@ def _watch(groups: Groups, heap: Heap, group: int, tallied: int, tally: Tally, f
 
 
 @kernel
-def _merge(graph: Graph, threshold: float, groups: Groups, lists: Lists, tally: Tally, joins: Joins) -> None:
+def _merge(graph: Graph, threshold: float, groups: Groups, lists: NeighbourLists, tally: Tally, joins: Joins) -> None:
     queries, step = len(graph.rows), 0
     _first_links(graph, threshold, tally, lists)
     heap = [(-np.inf, 0, query) for query in range(queries)]
@@ -146,13 +146,13 @@ def _merge(graph: Graph, threshold: float, groups: Groups, lists: Lists, tally: 
 
 
 def merge_best_first(graph: Graph, threshold: float, tally: Tally, joins: Joins, all_pairs: bool = False) -> None:
-    """The hits between queries must be listed at both ends, with one strength."""
+    """The hits between queries must be listed at both ends, with one significance."""
     queries = len(graph.rows)
     size = int(np.diff(graph.starts)[graph.rows].sum())  # untouched pages cost nothing
-    lists = Lists(
-        room(size, np.int32),
-        room(size, np.float64),
-        room(size, np.int32),
+    lists = NeighbourLists(
+        allocate(size, np.int32),
+        allocate(size, np.float64),
+        allocate(size, np.int32),
         np.zeros(queries + 1, np.int64),
         np.zeros(queries, np.int64),
         np.full(queries, END),

@@ -9,10 +9,11 @@ import click
 from sclassify_gui import __version__
 from sclassify_gui.cli import options, terminal
 from sclassify_gui.cli.terminal import Job, say, warn, warn_of
-from sclassify_gui.model.choices import (
+from sclassify_gui.data.choices import (
     DECIDER_HELP,
     DECIDERS,
     EXPORTS,
+    FULL_SAMPLE,
     METHOD_HELP,
     METHODS,
     RULE_HELP,
@@ -20,12 +21,12 @@ from sclassify_gui.model.choices import (
     Decider,
     Export,
 )
-from sclassify_gui.model.problems import InputError
+from sclassify_gui.runtime.problems import InputError
 
 if TYPE_CHECKING:
     from sclassify_gui.report.result_files import Command
 
-LIBRARY_HELP = "Files or folders of proteins in known families."
+LIBRARY_HELP = "Files or folders of proteins in known families, or a prepared library."
 QUERIES_HELP = "Files or folders of proteins."
 
 
@@ -33,9 +34,9 @@ def _check_outputs(
     inputs: Iterable[Path | None], force: bool, folder: tuple[Path, "Command"] | None, file: Path | None
 ) -> None:
     """Refuse, before the work starts, a folder of tables or a single file that could not be written."""
-    from sclassify_gui.formats.output import check_writable, is_stream
-    from sclassify_gui.formats.overwriting import check_file
-    from sclassify_gui.model.proteins import Source
+    from sclassify_gui.data.proteins import Source
+    from sclassify_gui.io.output.files import check_writable, is_stream
+    from sclassify_gui.io.output.overwriting import check_file
     from sclassify_gui.report.result_files import check_results_folder, is_result_file
 
     sources = [Source(str(path), "") for path in inputs if path]
@@ -89,8 +90,8 @@ def classify(
         warn(api.write(analysis, out, force=force))
         if project:
             api.save_project(analysis, project, force=force)
-    warn_of(analysis.job.problems, str(out / "problems.tsv"))
-    say(f"{sentences.limits(analysis.choice)} {analysis.reason} {sentences.novelty(analysis)}".rstrip())
+    warn_of(analysis.problems, str(out / "problems.tsv"))
+    say(f"{sentences.limits(analysis.thresholds)} {analysis.reason} {sentences.novelty(analysis)}".rstrip())
     if curves := analysis.curves:
         say(f"On the library: {sentences.rates(curves, analysis.cutoff)}. {sentences.basis(curves)}")
     say(f"{sentences.outcome(analysis)}. {sentences.doubt(analysis)}")
@@ -105,7 +106,9 @@ def classify(
 )
 @click.option("--rule", "rules", type=click.Choice(RULES), multiple=True, default=RULES[:1], help="May be repeated.")
 @click.option("--curves-only", is_flag=True, help="Leave out the tables by family size, identity and batch size.")
-@click.option("--sample", type=click.IntRange(1), default=15_000, metavar="N", help="Test about this many at most.")
+@click.option(
+    "--sample", type=click.IntRange(1), default=FULL_SAMPLE, metavar="N", help="Test about this many at most."
+)
 @options.for_a_library
 def evaluate(
     library: tuple[Path, ...],
@@ -157,7 +160,7 @@ def search(library: tuple[Path, ...], queries: tuple[Path, ...], out: Path, forc
 @click.option("--family-field", "field", metavar="NAME", help="The label table's column with the hierarchy.")
 @click.option("--project", type=options.PATH, metavar="FILE", help="Also save a project that the window opens.")
 @click.option("--evaluate", is_flag=True, help="Test the library's own members, in place of any queries.")
-@click.option("--sample", type=click.IntRange(1), default=15_000, metavar="N", help="Evaluate this many at most.")
+@click.option("--sample", type=click.IntRange(1), default=FULL_SAMPLE, metavar="N", help="Evaluate this many at most.")
 @options.threads
 @options.no_cache
 def consensus(
@@ -183,19 +186,20 @@ def consensus(
 
         command: Command = "consensus --evaluate" if evaluate else "consensus"
         _check_outputs([*library, *queries, labels], force, (out, command), project)
-        atlas = api.read_hierarchy(
+        hierarchy = api.read_hierarchy(
             library, labels=labels, levels=levels, field=field, cache=not no_cache, monitor=monitor
         )
         if evaluate:
-            examined = api.evaluate_consensus(atlas, sample=sample, cache=not no_cache, monitor=monitor)
+            examined = api.evaluate_consensus(hierarchy, sample=sample, cache=not no_cache, monitor=monitor)
             warn(api.write(examined, out, force=force))
         else:
-            placed = api.consensus(atlas, queries, decider=decider, cache=not no_cache, monitor=monitor)
+            placed = api.consensus(hierarchy, queries, decider=decider, cache=not no_cache, monitor=monitor)
             warn(api.write(placed, out, force=force))
             if project:
                 api.save_project(placed, project, force=force)
-    warn_of(atlas.structures.proteins.problems if evaluate else placed.problems, str(out / "problems.tsv"))
-    say(api.placements.findings((examined if evaluate else placed).trials, decider))
+    warn_of(hierarchy.proteins.problems if evaluate else placed.problems, str(out / "problems.tsv"))
+    if trials := examined.trials if evaluate else placed.trials:
+        say(api.placements.findings(trials, decider))
     if not evaluate:
         say(f"{api.placements.outcome(placed)}.")
 
@@ -212,3 +216,56 @@ def export(project: Path, out: Path, force: bool, only: tuple[Export, ...], thre
         from sclassify_gui import api
 
         warn(api.export_project(project, out, only, monitor, force=force))
+
+
+@main.group("library")
+def library_commands() -> None:
+    """Work with libraries."""
+
+
+@library_commands.command(cls=options.ManyPaths)
+@click.argument("sources", type=options.PATH, nargs=-1, metavar="[PATH]...")
+@options.paths("--library", False, "Files or folders of proteins or structures. They may also stand with no option.")
+@click.option("--out", type=options.PATH, required=True, metavar="FILE", help="The prepared file, such as pfam.sclib.")
+@options.force
+@click.option(
+    "--method", "methods", type=click.Choice(METHODS), multiple=True, default=METHODS, help="May be repeated."
+)
+@click.option("--rule", "rules", type=click.Choice(RULES), multiple=True, default=RULES, help="May be repeated.")
+@click.option("--consensus", is_flag=True, help="Prepare for `consensus`, as is always done for structure files.")
+@click.option("--levels", metavar="A,B,C", help="The depths, or the columns, of the family, superfamily and fold.")
+@options.labelling
+@options.max_identity
+@options.seed
+@options.for_a_search
+def prepare(
+    sources: tuple[Path, ...],
+    library: tuple[Path, ...],
+    out: Path,
+    force: bool,
+    consensus: bool,
+    levels: str | None,
+    labelling: dict[str, Any],
+    job: Job,
+    **how: Any,
+) -> None:
+    """Index a library and fit its models, in one file that serves as --library on any machine."""
+    paths = [*sources, *library]
+    if not paths:
+        raise click.UsageError("Give the library's files or folders.")
+    with job as monitor:
+        from sclassify_gui import api
+        from sclassify_gui.io.library_files import is_for_consensus
+        from sclassify_gui.report import sentences
+
+        _check_outputs([*paths, labelling["labels"]], force, None, out)
+        if not (consensus or levels or is_for_consensus(paths)):
+            families = api.read_library(paths, cache=how["cache"], monitor=monitor, **labelling)
+        elif labelling["pattern"] or labelling["level"]:
+            raise InputError("A hierarchy takes --labels, --levels and --family-field, but no pattern or single level.")
+        else:
+            chosen = {"labels": labelling["labels"], "field": labelling["field"], "levels": levels}
+            families = api.read_hierarchy(paths, cache=how["cache"], monitor=monitor, **chosen)
+        api.write(api.prepare_library(families, monitor=monitor, **how), out, force=force)
+    warn_of(families.proteins.problems)
+    say(f"Prepared {sentences.library_size(families)} as {out}.")

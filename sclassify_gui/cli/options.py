@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from sclassify_gui.cli.terminal import job
-from sclassify_gui.model.choices import SEARCH_HELP, SEARCHES
+from sclassify_gui.data.choices import SEARCH_HELP, SEARCHES
 
 PATH = click.Path(path_type=Path, readable=False)
 TAKE_MANY = ("--library", "--queries")

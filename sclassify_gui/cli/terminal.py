@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sclassify_gui.model.problems import InputError, Problem, counted, shortage
+from sclassify_gui.runtime.problems import InputError, Problem, counted, shortage
 
 if TYPE_CHECKING:
-    from sclassify_gui.model.monitor import Monitor
+    from sclassify_gui.runtime.monitor import Monitor
 
 Job = AbstractContextManager["Monitor"]
 PROBLEMS_SHOWN = 10
@@ -45,7 +45,7 @@ def job(threads: int | None, scheduler: str | None = None) -> Iterator["Monitor"
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn
 
-    from sclassify_gui.model.monitor import Monitor, Pace
+    from sclassify_gui.runtime.monitor import Monitor, Pace
 
     pace, logged = Pace(), time.monotonic()
     on_terminal = sys.stderr.isatty()

@@ -12,9 +12,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from sclassify_gui import __version__
-from sclassify_gui.formats.structures import holds_structures
 from sclassify_gui.gui.main_window import MainWindow
 from sclassify_gui.gui.preferences import current_theme, use_theme
+from sclassify_gui.io.library_files import is_for_consensus
 
 SWITCH_INTERVAL = 0.001
 COLLECT_INTERVAL_MS = 100
@@ -71,7 +71,7 @@ def open_window(arguments: Sequence[str] | None = None) -> MainWindow:
         window.session.warm_up()
     if options.project:
         window.documents.open(options.project)
-    if holds_structures([*options.library, *options.queries]):
+    if is_for_consensus([*options.library, *options.queries]):
         if options.library:
             window.placer.library(options.library, options.labels)
         if options.queries:

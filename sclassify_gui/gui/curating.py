@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from sclassify_gui.classify.editing import Editor
+from sclassify_gui.data.annotation import Annotation
+from sclassify_gui.data.edits import Edits
 from sclassify_gui.gui.ask import Asker
 from sclassify_gui.gui.loader import Loader
 from sclassify_gui.gui.session import Session
-from sclassify_gui.model.classification import Classification
-from sclassify_gui.model.edits import Edits
-from sclassify_gui.model.problems import InputError, counted
+from sclassify_gui.runtime.problems import InputError, counted
 
 
 class Curator:
@@ -18,9 +18,9 @@ class Curator:
         self._session, self._loader, self._ask = session, loader, ask
 
     @property
-    def _result(self) -> Classification:
+    def _result(self) -> Annotation:
         assert self._session.results is not None
-        return self._session.results.analysis.result
+        return self._session.results.analysis.annotation
 
     def _editor(self) -> Editor:
         """Made before any dialog opens, since new results may arrive behind it."""

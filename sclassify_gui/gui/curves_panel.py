@@ -4,13 +4,13 @@ import numpy as np
 from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QStackedWidget, QToolButton, QWidget
 
+from sclassify_gui.data.curves import CUTOFFS, Curves
+from sclassify_gui.data.settings import confidence_text, cutoff_text, percent
 from sclassify_gui.gui.cutoff_plot import CutoffPlot, TradeoffPlot
 from sclassify_gui.gui.results import Selection
 from sclassify_gui.gui.series_plot import Key
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.widgets import STRETCH, column, heading, named, plain_label, row
-from sclassify_gui.model.curves import CUTOFFS, Curves
-from sclassify_gui.model.settings import confidence_text, cutoff_text, percent
 from sclassify_gui.report import sentences
 from sclassify_gui.report.series import count_series, position_of, thin_lines
 
@@ -64,13 +64,13 @@ class CurvesPanel(QWidget):
     @Slot()
     def _select_changed(self) -> None:
         if results := self._session.results:
-            self._session.select(Selection.of_queries(results.analysis.result, results.changed))
+            self._session.select(Selection.of_queries(results.analysis.annotation, results.changed))
 
     def _why_no_curves(self) -> str:
         if not self._session.results:
             return "Accuracy and mis-classification against the e-value cutoff appear here."
         job = self._session.results.analysis.job
-        if len(job.library) < 2:
+        if job.library.member_count < 2:
             return "Curves need a library."
         if self._session.running:
             return "The curves are still coming, so these results are provisional."
@@ -94,14 +94,14 @@ class CurvesPanel(QWidget):
         if rate is None or not results:
             self._read_off(None)
             return
-        each = (f"{found.accuracy_at(rate):.1%} {found.rule}" for found in results.analysis.tradeoffs)
+        each = (f"{found.accuracy_at(rate):.1%} {found.rule}" for found in results.analysis.summary.tradeoffs)
         self._reading.setText(
             f"Right, with {percent(rate)} mis-assigned: {', '.join(each)}" if results.tradeoffs else ""
         )
 
     def _draw(self) -> None:
         results, shown = self._session.results, self._switch.isChecked()
-        tolerated = self._session.settings.limits.aim
+        tolerated = self._session.settings.requested.aim
         self._curves = curves = results.analysis.curves if results else None
         self._views.setCurrentIndex(shown)
         self.rates.limit.setValue(tolerated)
@@ -140,7 +140,7 @@ class CurvesPanel(QWidget):
         self._basis.setText(sentences.basis(self._curves) if self._curves else self._why_no_curves())
         self._pin.setEnabled(results is not None)
         self._pin.setChecked(pinned is not None)
-        held = zip((cutoff_text, confidence_text), pinned or (), strict=False)
+        held = ((cutoff_text, pinned.cutoff), (confidence_text, pinned.min_confidence)) if pinned else ()
         self._pin.setText(f"Pinned {', '.join(text(at) for text, at in held if at is not None)}" if pinned else "Pin")
         self._changed.setVisible(bool(results and pinned))
         self._changed.setText(f"{len(results.changed):,} changed" if results else "")

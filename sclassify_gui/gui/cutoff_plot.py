@@ -8,10 +8,10 @@ from PySide6.QtCore import QEvent, QPointF, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QApplication
 
+from sclassify_gui.data.curves import CUTOFFS
+from sclassify_gui.data.settings import cutoff_text
 from sclassify_gui.gui.series_plot import SeriesPlot
 from sclassify_gui.gui.widgets import faint
-from sclassify_gui.model.curves import CUTOFFS
-from sclassify_gui.model.settings import cutoff_text
 from sclassify_gui.report.series import TICKS, Series, cutoff_at, position_of, tradeoff_window
 
 

@@ -7,14 +7,15 @@ from pathlib import Path
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal, Slot
 from PySide6.QtWidgets import QWidget
 
-from sclassify_gui.formats.output import discard, drafts_in, write_file, writing
-from sclassify_gui.formats.overwriting import check_file
-from sclassify_gui.formats.text import checksum, reading
 from sclassify_gui.gui.ask import Asker, Button
 from sclassify_gui.gui.preferences import recovery_folder
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.tasks import Request, Runner
-from sclassify_gui.project import SUFFIX, Project, open_project, project_writer
+from sclassify_gui.io.output.files import discard, drafts_in, write_file, writing
+from sclassify_gui.io.output.overwriting import check_file
+from sclassify_gui.io.text import checksum, reading
+from sclassify_gui.pipeline.project import Project
+from sclassify_gui.pipeline.project_file import SUFFIX, open_project, project_writer
 
 KINDS = f"SClassify projects (*{SUFFIX})"
 AUTOSAVE_MS = 3_000

@@ -3,8 +3,8 @@
 from PySide6.QtCore import QObject, Slot
 from PySide6.QtWidgets import QApplication, QPushButton, QTabWidget, QWidget
 
-from sclassify_gui.analysis import evaluate
-from sclassify_gui.evaluate.sample import learning_sample
+from sclassify_gui.data.choices import RULES
+from sclassify_gui.data.table import Table
 from sclassify_gui.gui.ask import Asker
 from sclassify_gui.gui.saving import save_in_folder
 from sclassify_gui.gui.series_plot import Key, SeriesPlot
@@ -12,14 +12,14 @@ from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.table_view import TableView
 from sclassify_gui.gui.tasks import Publish, Request
 from sclassify_gui.gui.widgets import STRETCH, column, holding, named, plain_label, row, show_dialog
-from sclassify_gui.model.choices import RULES
-from sclassify_gui.model.monitor import Monitor
-from sclassify_gui.model.table import Table
+from sclassify_gui.pipeline.evaluate import evaluate
 from sclassify_gui.report import sentences
 from sclassify_gui.report.evaluation import breakdown_tables
 from sclassify_gui.report.files import evaluation_files
 from sclassify_gui.report.series import grouped_series
-from sclassify_gui.study import Evaluation
+from sclassify_gui.runtime.monitor import Monitor
+from sclassify_gui.validate.cross_validation import Evaluation
+from sclassify_gui.validate.sample import learning_sample
 
 TITLES = ("By family size", "By identity", "By batch size", "Pairwise", "Confused families")
 PLOTTED = {

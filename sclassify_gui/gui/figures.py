@@ -6,7 +6,7 @@ from PySide6.QtCore import QBuffer, QMarginsF, QRect, QSize, QSizeF
 from PySide6.QtGui import QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 
-from sclassify_gui.model.problems import InputError
+from sclassify_gui.runtime.problems import InputError
 
 KINDS = "PNG (*.png);;SVG (*.svg);;PDF (*.pdf)"
 DOTS_PER_INCH = 96

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sclassify_gui.project import Project
+from sclassify_gui.pipeline.project import Project
 
 MOST_SEARCHES_KEPT = 4  # each can be large
 

@@ -16,17 +16,17 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from sclassify_gui.formats.labelling import Labelling
-from sclassify_gui.formats.levels import levels_of
-from sclassify_gui.formats.library import Contents, label, labels_of
+from sclassify_gui.data.proteins import Proteins
+from sclassify_gui.data.table import Column, Table
 from sclassify_gui.gui.table_view import TableView
 from sclassify_gui.gui.tasks import Request, Runner
 from sclassify_gui.gui.widgets import column, heading, named, plain_label, row
-from sclassify_gui.inputs import OpenLibrary, name_of
-from sclassify_gui.model.problems import InputError, counted
-from sclassify_gui.model.proteins import Proteins
-from sclassify_gui.model.table import Column, Table
+from sclassify_gui.io.labels.labelling import Labelling
+from sclassify_gui.io.labels.levels import levels_of
+from sclassify_gui.io.library import Contents, label, labels_of
+from sclassify_gui.pipeline.inputs import OpenLibrary, name_of
 from sclassify_gui.report import tables
+from sclassify_gui.runtime.problems import InputError, counted
 
 RECORDS_SHOWN = 1_000
 AS_QUERIES = 2  # a third way to close the dialog

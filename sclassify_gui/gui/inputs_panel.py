@@ -7,12 +7,12 @@ from PySide6.QtCore import Qt, Slot
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
+from sclassify_gui.data.library import Library
 from sclassify_gui.gui.linked_view import KNOWN_FAMILIES, LinkedView
 from sclassify_gui.gui.loader import Loader
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.widgets import column, heading, named, plain_tip
-from sclassify_gui.inputs import Item, OpenLibrary, OpenQueries, name_of
-from sclassify_gui.model.proteins import Library
+from sclassify_gui.pipeline.inputs import Item, OpenLibrary, OpenQueries, name_of
 from sclassify_gui.report import tables
 
 MOST_SHOWN = 3
@@ -93,7 +93,7 @@ class InputsPanel(QWidget):
     @Slot()
     def _refresh(self) -> None:
         library, results = self._session.inputs.library, self._session.results
-        names = results.analysis.result.families[: len(library.families)] if results else library.families
+        names = results.analysis.annotation.families[: len(library.families)] if results else library.families
         if library is not self._shown or not np.array_equal(names, self._families.rows.table["family"]):
             self._shown = library
             self._families.show_table(tables.families(replace(library, families=names)))

@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit
 
 from sclassify_gui.gui.widgets import named
-from sclassify_gui.model.problems import InputError
+from sclassify_gui.runtime.problems import InputError
 
 
 class LimitBox(QLineEdit):

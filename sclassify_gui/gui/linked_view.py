@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtCore import Slot
 
+from sclassify_gui.data.annotation import Annotation
 from sclassify_gui.gui.results import Selection
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.table_view import TableView
-from sclassify_gui.model.classification import Classification
 
 NOT_LINKED = -1
 
@@ -18,7 +18,7 @@ class Link(NamedTuple):
     """What a table's rows stand for."""
 
     kind: str  # "queries", "families" or "steps"
-    subjects: Callable[[Classification], np.ndarray]  # per row: a number of that kind, or NOT_LINKED
+    subjects: Callable[[Annotation], np.ndarray]  # per row: a number of that kind, or NOT_LINKED
 
 
 EVERY_QUERY = Link("queries", lambda result: np.arange(len(result.family_of)))
@@ -44,7 +44,7 @@ class LinkedView(TableView):
     @Slot(object)
     def _chosen(self, rows: np.ndarray) -> None:
         if results := self._session.results:
-            result = results.analysis.result
+            result = results.analysis.annotation
             subjects = self.link.subjects(result)[rows]
             subjects = subjects[subjects != NOT_LINKED]
             if self.link.kind == "steps" and len(subjects) == 1:
@@ -63,7 +63,7 @@ class LinkedView(TableView):
             return
         marked = related = None
         if results and (len(selection.queries) or len(selection.families)):
-            result = results.analysis.result
+            result = results.analysis.annotation
             subjects = self.link.subjects(result)
             if len(subjects) != len(self.rows.table):  # its own table is still on the way
                 return

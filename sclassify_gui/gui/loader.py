@@ -8,16 +8,18 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from sclassify_gui.formats.labelling import Labelling
-from sclassify_gui.formats.library import AS_DETECTED, Contents, label, read_contents, read_mixed
-from sclassify_gui.formats.sequences import read_entries, read_pasted
+from sclassify_gui.data.annotation import Annotation
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.tasks import Request
-from sclassify_gui.inputs import Inputs, Item, OpenLibrary, OpenQueries, name_of
-from sclassify_gui.model.classification import Classification
-from sclassify_gui.model.monitor import Monitor
-from sclassify_gui.model.problems import InputError
-from sclassify_gui.resource import resource
+from sclassify_gui.io.labels.labelling import Labelling
+from sclassify_gui.io.library import AS_DETECTED, Contents, label, read_contents, read_mixed
+from sclassify_gui.io.library_files import open_library
+from sclassify_gui.io.prepared import is_prepared_file
+from sclassify_gui.io.protein_files import read_entries, read_pasted
+from sclassify_gui.pipeline.inputs import Inputs, Item, OpenLibrary, OpenQueries, name_of
+from sclassify_gui.runtime.monitor import Monitor
+from sclassify_gui.runtime.problems import InputError
+from sclassify_gui.runtime.resource import resource
 
 
 class Review(NamedTuple):
@@ -65,6 +67,8 @@ class Loader(QObject):
         """The user is asked to review it on request, or if its families are unclear."""
 
         def read(inputs: Inputs, monitor: Monitor) -> Inputs | Review:
+            if any(map(is_prepared_file, paths)):  # its families were chosen when it was prepared
+                return inputs.with_new(OpenLibrary(tuple(paths), open_library(paths, labels, how, True, monitor)))
             contents = read_contents(paths, labels, monitor)
             if review or not (contents.default or how.field or how.pattern):
                 return Review(contents, how)
@@ -109,7 +113,7 @@ class Loader(QObject):
     def remove(self, item: Item) -> None:
         self._change(f"Removing {name_of(item.paths)}", lambda inputs, _: inputs.without(item))
 
-    def grow(self, result: Classification, families: np.ndarray) -> None:
+    def grow(self, result: Annotation, families: np.ndarray) -> None:
         classified = self._session.inputs
 
         def grown(inputs: Inputs, _: Monitor) -> Inputs:

@@ -24,7 +24,7 @@ from sclassify_gui.gui.structures.work import StructureWork
 from sclassify_gui.gui.table_view import TableView
 from sclassify_gui.gui.tasks import Runner
 from sclassify_gui.gui.widgets import column, holding, split
-from sclassify_gui.resource import resource
+from sclassify_gui.runtime.resource import resource
 
 TITLE_BAR = 40
 
@@ -50,8 +50,8 @@ class MainWindow(QMainWindow):
         self._beside_inspector = (top, self.results)
         banner, commands = ErrorBanner(session), Commands(self, session)
         benches = QStackedWidget()
-        for bench in (whole, self.structures):
-            benches.addWidget(bench)
+        for block in (whole, self.structures):
+            benches.addWidget(block)
         session.workbench_changed.connect(lambda: benches.setCurrentIndex(session.on_structures))
         layout = column(banner, benches)
         layout.setStretchFactor(benches, 1)

@@ -20,7 +20,7 @@ from sclassify_gui.gui.results import Selection
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.table_view import TableView
 from sclassify_gui.gui.widgets import STRETCH, holding, row, show_dialog
-from sclassify_gui.resource import resource
+from sclassify_gui.runtime.resource import resource
 
 if TYPE_CHECKING:
     from sclassify_gui.gui.main_window import MainWindow
@@ -76,7 +76,7 @@ def _file(menu: QMenu, window: "MainWindow", commands: Commands) -> None:
     menu.addSeparator()
 
     def has_results() -> object:
-        return session.project.placing.result if session.on_structures else session.results
+        return session.project.structures.job if session.on_structures else session.results
 
     add("export", "&Export…", _either(session, exporter.choose, window.placer.export), "Ctrl+E", has_results)
     add(
@@ -140,6 +140,21 @@ def _library(menu: QMenu, window: "MainWindow", commands: Commands, curator: Cur
     add = partial(commands.add, menu)
     add("open_library", "&Open library…", window.opener.library, "Ctrl+L")
     add("open_folder", "Open a &folder of families…", window.opener.library_folder, "Ctrl+Shift+L")
+    add("open_prepared", "Open a p&repared library…", window.opener.prepared_library)
+    session = window.session
+
+    def has_library() -> bool:
+        return (
+            bool(session.project.structures.library) if session.on_structures else not session.inputs.library.is_empty
+        )
+
+    add(
+        "prepare",
+        "&Prepare and save the library…",
+        Exporter(window, session, window.ask).prepared_library,
+        "",
+        has_library,
+    )
     menu.addSeparator()
     some, every = (partial(curator.add_to_library, selected) for selected in (True, False))
     add(
@@ -163,7 +178,13 @@ def _run(menu: QMenu, window: "MainWindow", commands: Commands) -> None:
     )
     add("cancel", "Ca&ncel", session.runner.cancel, "Esc", lambda: session.runner.busy)
     evaluator = Evaluator(window, session, window.ask)
-    add("evaluate", "&Evaluate the library…", evaluator.start, "Ctrl+Shift+R", lambda: len(session.inputs.library) > 1)
+    add(
+        "evaluate",
+        "&Evaluate the library…",
+        evaluator.start,
+        "Ctrl+Shift+R",
+        lambda: session.inputs.library.member_count > 1,
+    )
     menu.addSeparator()
     hits = add(
         "hits", "Use a &hit table instead of searching…", lambda: window.opener.hit_table(not session.settings.hits)
@@ -185,8 +206,8 @@ def _run(menu: QMenu, window: "MainWindow", commands: Commands) -> None:
 def _view(menu: QMenu, window: "MainWindow", commands: Commands) -> None:
     session, benches = window.session, QActionGroup(menu)
     for number, (name, text) in enumerate((("show_sequences", "Se&quences"), ("show_structures", "&Structures"))):
-        bench = commands.add(menu, name, text, partial(session.show_structures, bool(number)), f"Ctrl+{number + 1}")
-        benches.addAction(bench).setCheckable(True)
+        block = commands.add(menu, name, text, partial(session.show_structures, bool(number)), f"Ctrl+{number + 1}")
+        benches.addAction(block).setCheckable(True)
     benches.actions()[0].setChecked(True)
     session.workbench_changed.connect(lambda: benches.actions()[session.on_structures].setChecked(True))
     menu.addSeparator()

@@ -7,17 +7,20 @@ from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, Slot
 from PySide6.QtGui import QDropEvent, QFontDatabase
 from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QWidget
 
-from sclassify_gui.formats.labelling import Labelling
-from sclassify_gui.formats.library import Contents
-from sclassify_gui.formats.structures import holds_structures
 from sclassify_gui.gui.ask import Asker
 from sclassify_gui.gui.documents import Documents
+from sclassify_gui.gui.exporting import PREPARED_KINDS
 from sclassify_gui.gui.import_dialog import AS_QUERIES, ImportDialog
 from sclassify_gui.gui.loader import Loader, as_queries
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.structures.work import StructureWork
 from sclassify_gui.gui.widgets import plain_label, show_dialog
-from sclassify_gui.project import SUFFIX
+from sclassify_gui.io.labels.labelling import Labelling
+from sclassify_gui.io.library import Contents
+from sclassify_gui.io.library_files import is_for_consensus
+from sclassify_gui.io.prepared import is_prepared_file
+from sclassify_gui.io.structure_files import holds_structures
+from sclassify_gui.pipeline.project_file import SUFFIX
 
 
 class Opener(QObject):
@@ -40,10 +43,15 @@ class Opener(QObject):
             self._library(paths)
 
     def _library(self, paths: list[Path]) -> None:
-        if holds_structures(paths):
+        if is_for_consensus(paths):
             self._placer.library(paths)
         else:
             self._loader.library(paths, review=True)
+
+    def prepared_library(self) -> None:
+        """Ask for a prepared file, of sequences or of structures, and open it as the library."""
+        if paths := self._ask.file("Open a prepared library", PREPARED_KINDS):
+            self._library(paths)
 
     def library_folder(self) -> None:
         if paths := self._ask.folder("Open a folder with one file per family"):
@@ -111,6 +119,8 @@ class Opener(QObject):
             self._loader.pasted(data.text() if data else "")
         elif paths[0].suffix == SUFFIX:
             self._documents.open(paths[0])
+        elif any(map(is_prepared_file, paths)):
+            self._library(paths)
         elif self._session.on_structures or holds_structures(paths):
             self._placer.take(paths)
         elif target == "queries":

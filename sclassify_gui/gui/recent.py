@@ -8,11 +8,11 @@ from typing import Any
 from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QMenu, QWidget
 
-from sclassify_gui.formats.labelling import Labelling
 from sclassify_gui.gui.documents import Documents
 from sclassify_gui.gui.loader import Loader
 from sclassify_gui.gui.preferences import preferences
-from sclassify_gui.inputs import Item, OpenLibrary, name_of
+from sclassify_gui.io.labels.labelling import Labelling
+from sclassify_gui.pipeline.inputs import Item, OpenLibrary, name_of
 
 MOST_RECENT = 12
 

@@ -4,13 +4,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from sclassify_gui.explain.tuning import changed
-from sclassify_gui.job import Analysis
-from sclassify_gui.model.classification import NO_FAMILY, Classification
-from sclassify_gui.model.settings import Limits
-from sclassify_gui.model.table import Column, Table, problem_table
-from sclassify_gui.project import Project
+from sclassify_gui.data.annotation import Annotation
+from sclassify_gui.data.library import NO_FAMILY
+from sclassify_gui.data.settings import RequestedThresholds
+from sclassify_gui.data.table import Column, Table, problem_table
+from sclassify_gui.pipeline.job import Analysis
+from sclassify_gui.pipeline.project import Project
 from sclassify_gui.report import tables
+from sclassify_gui.report.explain.tuning import changed
 from sclassify_gui.report.series import Series, rate_series, tradeoff_series
 
 
@@ -24,8 +25,8 @@ class Results:
     new_families: Table
     families_by_file: Table
     problems: Table
-    pinned_at: Limits | None
-    pinned: Classification | None
+    pinned_at: RequestedThresholds | None
+    pinned: Annotation | None
     changed: np.ndarray  # the queries that differ from the pinned result
 
     @classmethod
@@ -38,12 +39,12 @@ class Results:
         pinned, differs = None, np.zeros(len(job.queries), bool)
         if project.pinned:
             cutoff, least = project.pinned.cutoff or analysis.cutoff, project.pinned.min_confidence
-            then = job.decider.choose(analysis.limits._replace(cutoff=cutoff, min_confidence=None))
+            then = job.classifier.choose(analysis.requested._replace(cutoff=cutoff, min_confidence=None))
             if then.confidence != least:  # else it was auto's, under which merges need no more than usual
-                then = job.decider.choose(analysis.limits._replace(cutoff=cutoff, min_confidence=least))
+                then = job.classifier.choose(analysis.requested._replace(cutoff=cutoff, min_confidence=least))
             same = earlier and earlier.analysis.edits is analysis.edits and earlier.pinned_at == project.pinned
-            pinned = earlier.pinned if earlier and same and earlier.pinned else job.classified(then, analysis.edits)
-            differs = changed(pinned, analysis.result)
+            pinned = earlier.pinned if earlier and same and earlier.pinned else job.annotation_at(then, analysis.edits)
+            differs = changed(pinned, analysis.annotation)
             before = np.append(pinned.families, "unassigned")[pinned.family_of]
             was = Column("was", np.where(differs, before, ""), "Its family at the pinned limits, if it changed.")
             assignments = replace(assignments, columns=(*assignments.columns[:3], was, *assignments.columns[3:]))
@@ -56,7 +57,7 @@ class Results:
     @property
     def apart_from_cutoff(self) -> tuple[object, ...]:
         analysis = self.analysis
-        return analysis.job, analysis.edits, analysis.choice._replace(cutoff=0, reason="")
+        return analysis.job, analysis.edits, analysis.thresholds._replace(cutoff=0, reason="")
 
 
 def _none() -> np.ndarray:
@@ -74,29 +75,29 @@ class Selection:
     source: object = None  # the view that it was made in, which need not follow it
 
     @classmethod
-    def of_queries(cls, result: Classification, queries: np.ndarray, source: object = None) -> "Selection":
+    def of_queries(cls, result: Annotation, queries: np.ndarray, source: object = None) -> "Selection":
         families, firsts = np.unique(result.family_of[queries], return_index=True)
         families = families[np.argsort(firsts)]
         return cls(queries, families[families != NO_FAMILY], source=source)
 
     @classmethod
-    def of_families(cls, result: Classification, families: np.ndarray, source: object = None) -> "Selection":
+    def of_families(cls, result: Annotation, families: np.ndarray, source: object = None) -> "Selection":
         return cls(np.flatnonzero(np.isin(result.family_of, families)), families, None, True, source)
 
     @classmethod
-    def of_step(cls, result: Classification, step: int, source: object = None) -> "Selection":
+    def of_step(cls, result: Annotation, step: int, source: object = None) -> "Selection":
         others = result.steps.formed(step, len(result.family_of))
         joined = result.steps.joined[step]
         return replace(cls.of_queries(result, np.append(joined, others[others != joined]), source), step=step)
 
-    def carried_to(self, result: Classification) -> "Selection":
+    def carried_to(self, result: Annotation) -> "Selection":
         """New families are renumbered as the cutoff moves, so they are followed through their members."""
         if not self.whole_families:
             return self.of_queries(result, self.queries)
         if (self.families < result.known_families).all():
             return self.of_families(result, self.families)
-        homes = result.family_of[self.queries]
-        largest = np.argsort(-np.bincount(homes[homes != NO_FAMILY]))[
-            : min(len(self.families), len(set(homes) - {NO_FAMILY}))
+        cluster_labels = result.family_of[self.queries]
+        largest = np.argsort(-np.bincount(cluster_labels[cluster_labels != NO_FAMILY]))[
+            : min(len(self.families), len(set(cluster_labels) - {NO_FAMILY}))
         ]
         return self.of_families(result, largest) if len(largest) else self.of_queries(result, self.queries)

@@ -3,11 +3,11 @@
 from PySide6.QtCore import Qt, Signal, Slot
 from PySide6.QtWidgets import QLineEdit, QPushButton, QStackedWidget, QTabWidget, QToolButton, QWidget
 
+from sclassify_gui.data.table import Table
 from sclassify_gui.gui.linked_view import EVERY_QUERY, EVERY_STEP, NEW_FAMILIES, USED_FAMILIES, LinkedView
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.table_view import TableView
 from sclassify_gui.gui.widgets import STRETCH, column, heading, holding, named, plain_label, row
-from sclassify_gui.model.table import Table
 
 NOTHING = Table("")
 TITLES = ("Assignments", "New families", "By file", "Problems")
@@ -98,8 +98,8 @@ class ResultsPanel(QWidget):
         if self._session.runner.busy or self._session.project.is_current:
             return "Working\N{HORIZONTAL ELLIPSIS}"
         if not len(inputs.queries):
-            return "Now open the queries: the proteins to classify." if len(inputs.library) else WELCOME
-        if not len(inputs.library):
+            return WELCOME if inputs.library.is_empty else "Now open the queries: the proteins to classify."
+        if inputs.library.is_empty:
             return "Open a library, or press Classify to build families with none."
         return "Open more queries if you like, then press Classify."
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from sclassify_gui.formats.manifest import MANIFEST_NAME
-from sclassify_gui.formats.output import Writer, write_file
-from sclassify_gui.formats.overwriting import FileConflict, check_file
 from sclassify_gui.gui.ask import Asker
 from sclassify_gui.gui.session import Session
-from sclassify_gui.model.monitor import Monitor
+from sclassify_gui.io.output.files import Writer, write_file
+from sclassify_gui.io.output.manifest import MANIFEST_NAME
+from sclassify_gui.io.output.overwriting import FileConflict, check_file
 from sclassify_gui.report.result_files import ResultFiles, write_results
+from sclassify_gui.runtime.monitor import Monitor
 
 
 def save_in_folder(session: Session, ask: Asker, title: str, make: Callable[[Monitor], ResultFiles]) -> None:

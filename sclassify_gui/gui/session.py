@@ -1,32 +1,40 @@
 """The window's state, apart from its views. Views call it, and hear of changes through its signals."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from sclassify_gui.analysis import analyse, foresee
-from sclassify_gui.explain.tuning import Sweep, sweep
-from sclassify_gui.forecast import Forecast
-from sclassify_gui.formats.library import label, read_contents
-from sclassify_gui.formats.overwriting import FileConflict
+from sclassify_gui.data.edits import Edits
+from sclassify_gui.data.library import Library
+from sclassify_gui.data.settings import RequestedThresholds, Settings
 from sclassify_gui.gui.history import History
 from sclassify_gui.gui.preferences import preferences
 from sclassify_gui.gui.results import Results, Selection
 from sclassify_gui.gui.tasks import Publish, Request, Runner
-from sclassify_gui.inputs import Inputs
-from sclassify_gui.job import Prepared
-from sclassify_gui.model.edits import Edits
-from sclassify_gui.model.monitor import Monitor
-from sclassify_gui.model.proteins import Library
-from sclassify_gui.model.settings import Limits, Settings
-from sclassify_gui.project import Placing, Project
-from sclassify_gui.resource import resource
+from sclassify_gui.io.library import label, read_contents
+from sclassify_gui.io.output.overwriting import FileConflict
+from sclassify_gui.pipeline.forecast import Forecast
+from sclassify_gui.pipeline.inputs import Inputs
+from sclassify_gui.pipeline.job import Analysis, Job
+from sclassify_gui.pipeline.project import Project, StructureProject
+from sclassify_gui.pipeline.run import final_result, foresee, run
+from sclassify_gui.report.explain.tuning import Sweep, sweep
+from sclassify_gui.runtime.monitor import Monitor
+from sclassify_gui.runtime.resource import resource
 
 COSTLY_SECONDS = 10
+
+
+def last_job(results: Iterable[Analysis], publish: Callable[[Job], None]) -> Job:
+    """Publish the job behind each result that comes while the library is still being tested, and return the last."""
+    for analysis in results:
+        if not analysis.job.is_complete:
+            publish(analysis.job)
+    return analysis.job
 
 
 class Session(QObject):
@@ -78,18 +86,25 @@ class Session(QObject):
     @property
     def cutoff(self) -> float | None:
         """The one asked for, or else the one that auto chose."""
-        return self.settings.limits.cutoff or (self.results.analysis.cutoff if self.results else None)
+        return self.settings.requested.cutoff or (self.results.analysis.cutoff if self.results else None)
 
     @property
     def confidence(self) -> float | None:
-        asked = self.settings.limits.min_confidence
+        asked = self.settings.requested.min_confidence
         return self.results.analysis.min_confidence if asked is None and self.results else asked
+
+    @property
+    def shows_provisional(self) -> bool:
+        """Whether the results in view are provisional."""
+        shown = self.project.structures.placed if self.on_structures else self.results and self.results.analysis
+        return bool(shown and shown.is_provisional)
 
     def steady_range(self) -> tuple[float, float] | None:
         """Of the one selected family."""
         if self._sweep_is_stale or not (self.results and self.sweep and len(self.selection.families) == 1):
             return None
-        return self.sweep.steady_range(self.results.analysis.result, int(self.selection.families[0]))
+        analysis = self.results.analysis
+        return self.sweep.steady_range(analysis.annotation, int(self.selection.families[0]), analysis.cutoff)
 
     def _set(self, project: Project) -> None:
         """The one way in which the state changes. Results follow from a worker."""
@@ -112,7 +127,9 @@ class Session(QObject):
 
         self._forecaster.cancel()
         self._show_forecast(None)
-        if len(project.inputs.queries) and not (project.is_current or project.settings.hits):
+        if len(project.inputs.queries) and not (
+            project.is_current or project.settings.hits or project.inputs.library.is_excerpt
+        ):
             self._forecaster.submit(Request(work, self._show_forecast))
 
     def _show_forecast(self, forecast: Forecast | None) -> None:
@@ -128,7 +145,7 @@ class Session(QObject):
 
     def _show(self, results: Results | None) -> None:
         before, self.results = self.results, results
-        self.selection = self.selection.carried_to(results.analysis.result) if results and before else Selection()
+        self.selection = self.selection.carried_to(results.analysis.annotation) if results and before else Selection()
         if (results and results.apart_from_cutoff) != (before and before.apart_from_cutoff):
             self._sweeper.cancel()
             if not (results and before and results.analysis.job.evidence is before.analysis.job.evidence):
@@ -136,7 +153,12 @@ class Session(QObject):
             self._sweep_is_stale = True
             if results:
                 analysis = results.analysis
-                self._sweeper.submit(Request(lambda monitor, _: sweep(analysis, monitor.quiet(1)), self._show_sweep))
+                self._sweeper.submit(
+                    Request(
+                        lambda monitor, _: sweep(analysis.annotation_at, analysis.thresholds, monitor.quiet(1)),
+                        self._show_sweep,
+                    )
+                )
         self.results_changed.emit()
         self.selection_changed.emit()
 
@@ -148,16 +170,20 @@ class Session(QObject):
         self.history, self.holds_work = History(), False
         self.started_afresh.emit()
         self._set(project)
-        self.show_structures(bool(project.placing.atlas) and not project.inputs.items)
+        self.show_structures(bool(project.structures.library) and not project.inputs.items)
+        for notice in project.notices:
+            self.failed.emit(notice)
 
     def show_structures(self, shown: bool) -> None:
         if shown != self.on_structures:
             self.on_structures = shown
             self.workbench_changed.emit()
 
-    def change_placing(self, title: str, placing: Placing) -> None:
-        self.history.record(title, self.project)
-        self._set(replace(self.project, placing=placing))
+    def change_placing(self, title: str | None, placing: StructureProject) -> None:
+        """Change the structures. A change with no title is no step of its own for undo."""
+        if title:
+            self.history.record(title, self.project)
+        self._set(replace(self.project, structures=placing))
 
     def change_inputs(self, title: str, inputs: Inputs) -> None:
         self.history.record(title, self.project)
@@ -173,11 +199,13 @@ class Session(QObject):
         """Undo or redo. The limits stay, and so does a later search of the same inputs."""
         now, project = self.project, self.history.travel(self.project, back)
         if project.inputs is now.inputs:
-            self._set(replace(now, edits=project.edits, placing=project.placing))
+            self._set(replace(now, edits=project.edits, structures=project.structures))
         else:
             self.runner.cancel()
             self._set(
-                replace(project, settings=replace(project.settings, limits=now.settings.limits), pinned=now.pinned)
+                replace(
+                    project, settings=replace(project.settings, requested=now.settings.requested), pinned=now.pinned
+                )
             )
 
     def change_settings(self, **changes: Any) -> None:
@@ -187,40 +215,45 @@ class Session(QObject):
             self.settings_changed.emit()
             return
         self._set(replace(self.project, settings=settings))
-        if live and changes.keys() != {"limits"}:
+        if live and changes.keys() != {"requested"}:
             self.classify()
 
-    def change_limits(self, **changes: float | None) -> None:
-        self.change_settings(limits=self.settings.limits._replace(**changes))
+    def change_limits(self, **changes: Any) -> None:
+        self.change_settings(requested=self.settings.requested._replace(**changes))
 
     def tolerate(self, misclassification: float | None) -> None:
         """Leave it to auto to find the limits for this."""
         self.change_limits(cutoff=None, min_confidence=None, tolerated=misclassification)
 
     def pin(self, pinned: bool) -> None:
-        self._set(replace(self.project, pinned=Limits(self.cutoff, self.confidence) if pinned else None))
+        self._set(replace(self.project, pinned=RequestedThresholds(self.cutoff, self.confidence) if pinned else None))
 
     def select(self, selection: Selection) -> None:
         self.selection = selection
         self.selection_changed.emit()
 
     def classify(self) -> None:
-        def work(monitor: Monitor, publish: Publish) -> Prepared:
-            project, self._run_began = self.project, time.monotonic()
-            inputs, monitor.scheduler = project.inputs, self.scheduler
-            return analyse(
-                inputs.library, inputs.queries, project.settings, monitor, "if possible", project.job, publish
+        """Run the job for sequences, after any files that are still being read."""
+
+        def work(monitor: Monitor, publish: Publish) -> Job:
+            project = self.project
+            self._run_began = time.monotonic()
+            monitor.scheduler = self.scheduler
+            inputs = project.inputs
+            results = run(
+                inputs.library, inputs.queries, project.settings, monitor, curves="if possible", earlier=project.job
             )
+            return last_job(results, publish)
 
         self.forget_run()
         self.runner.submit(Request(work, self._receive_job, "Getting ready\N{HORIZONTAL ELLIPSIS}"))
 
-    def _receive_job(self, job: Prepared) -> None:
+    def _receive_job(self, job: Job) -> None:
         self.holds_work |= time.monotonic() - self._run_began > COSTLY_SECONDS and not self._is_example(job)
         self._set(replace(self.project, job=job))
 
     @staticmethod
-    def _is_example(job: Prepared) -> bool:
+    def _is_example(job: Job) -> bool:
         """It is slow only while the kernels compile."""
         return all(source.path.startswith(str(resource("example"))) for source in job.sources)
 
@@ -263,6 +296,6 @@ class Session(QObject):
             library = label(read_contents([resource("example/enzymes.fasta")], None, monitor))
             few = Library.of(library.proteins.take(np.arange(4)), "aabb")
             for settings in (Settings("set"), Settings("single", search="fast")):
-                analyse(few, few.proteins, settings, monitor, "if possible", cached=False).at(Limits())
+                final_result(few, few.proteins, settings, monitor, curves="if possible", cache=False)
 
         self._warmer.submit(Request(work, lambda _: None))

@@ -6,21 +6,15 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker, Slot
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QWidget
 
-from sclassify_gui.evaluate.confidence import CAUTIOUS_CONFIDENCE
-from sclassify_gui.evaluate.cutoff import CAUTIOUS_CUTOFF
+from sclassify_gui.data.choices import METHOD_HELP, METHODS, RULE_HELP, RULES, SEARCH_HELP, SEARCHES
+from sclassify_gui.data.curves import CUTOFFS
+from sclassify_gui.data.settings import confidence_text, cutoff_text, parse_cutoff, parse_share, percent
 from sclassify_gui.gui.limit_box import LimitBox
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.widgets import choice_box, column, heading, holding, named, plain_label, row
-from sclassify_gui.model.choices import METHOD_HELP, METHODS, RULE_HELP, RULES, SEARCH_HELP, SEARCHES
-from sclassify_gui.model.curves import CUTOFFS
-from sclassify_gui.model.settings import (
-    confidence_text,
-    cutoff_text,
-    parse_cutoff,
-    parse_share,
-    percent,
-)
 from sclassify_gui.report import sentences
+from sclassify_gui.validate.confidence import CAUTIOUS_CONFIDENCE
+from sclassify_gui.validate.cutoff import CAUTIOUS_CUTOFF
 
 IDENTITY_LIMITS = (None, 0.9, 0.7, 0.5, 0.4, 0.3)
 CONFIDENCE_STEPS = np.array([0, 0.01, 0.02, 0.05, *np.arange(1, 10) / 10, 0.95, 0.98, 0.99, 0.999])
@@ -90,7 +84,7 @@ class SettingsPanel(QWidget):
         session, results = self._session, self._session.results
         settings, limits, calibrated = (
             session.settings,
-            session.settings.limits,
+            session.settings.requested,
             session.settings.rule_in_use == "calibrated",
         )
         for box, chosen, helps in (
@@ -123,7 +117,7 @@ class SettingsPanel(QWidget):
         if session.settings.hits:
             return f"Hits come from {session.settings.hits.name}."
         if session.results:
-            return f"Search: {session.results.analysis.job.evidence.search}."
+            return f"Search: {session.results.analysis.searches}."
         if session.forecast and session.scheduler:
             return f"Search: {session.forecast.search}, on the cluster at {session.scheduler}."
         return str(session.forecast or "")

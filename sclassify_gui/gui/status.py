@@ -47,7 +47,7 @@ class StatusBar(QStatusBar):
 
     @Slot()
     def _refresh(self) -> None:
-        results, placed = self._session.results, self._session.project.placing.placed
+        results, placed = self._session.results, self._session.project.structures.placed
         if self._session.on_structures:
             self._outcome.setText(placements.outcome(placed) if placed else "")
         else:

@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 from PySide6.QtGui import QColor
 
+from sclassify_gui.data.table import Column, Table
 from sclassify_gui.gui.widgets import plain_tip
-from sclassify_gui.model.table import Column, Table
 
 Index = QModelIndex | QPersistentModelIndex
 NO_INDEX = QModelIndex()

@@ -7,10 +7,10 @@ from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QPaintEvent
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTableView
 
-from sclassify_gui.formats.tsv import write_table
+from sclassify_gui.data.table import Table
 from sclassify_gui.gui.table_model import TableModel
 from sclassify_gui.gui.widgets import named
-from sclassify_gui.model.table import Table
+from sclassify_gui.io.tsv import write_table
 
 ROWS_MEASURED = 40
 WIDEST_COLUMN = 26  # characters

@@ -9,8 +9,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QThread, Signal, Slot
 
-from sclassify_gui.model.monitor import Cancelled, Monitor, Pace
-from sclassify_gui.model.problems import InputError, shortage
+from sclassify_gui.runtime.monitor import Cancelled, Monitor, Pace
+from sclassify_gui.runtime.problems import InputError, shortage
 
 STACK_BYTES = 8 << 20  # macOS gives threads too little for the compiler
 PROGRESS_INTERVAL = 0.1

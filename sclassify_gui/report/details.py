@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from sclassify_gui.explain.candidates import Candidates
-from sclassify_gui.explain.family import FamilyReport
-from sclassify_gui.explain.query import QueryReport
-from sclassify_gui.job import Analysis
-from sclassify_gui.model.proteins import texts
-from sclassify_gui.model.table import Column, Table
+from sclassify_gui.data.arrays import texts
+from sclassify_gui.data.result import Result
+from sclassify_gui.data.table import Column, Table
+from sclassify_gui.report.explain.candidates import Candidates
+from sclassify_gui.report.explain.family import FamilyReport
+from sclassify_gui.report.explain.query import QueryReport
 from sclassify_gui.report.tables import confidence_column, evalue_column, score_column
 
 
-def candidates(analysis: Analysis, found: Candidates, heading: str = "candidate") -> Table:
+def candidates(result: Result, found: Candidates, heading: str = "candidate") -> Table:
     columns = (
-        Column(heading, analysis.result.families[found.families], "A family with a hit at E = 10 or better."),
+        Column(heading, result.annotation.families[found.families], "A family with a hit at E = 10 or better."),
         confidence_column(
             found.probabilities, "probability", "On the query's own evidence, at even odds of being novel."
         ),
@@ -41,7 +41,7 @@ def hits(report: QueryReport) -> Table:
         Column(
             "along_query", texts("{}..{}".format(*each.span(0)) for each in alignments), "Blue: in the query's family."
         ),
-        evalue_column("evalue", report.strengths, "Hits as good as this that chance alone would give."),
+        evalue_column("evalue", report.significances, "Hits as good as this that chance alone would give."),
         share(
             "identity",
             [each.matches / max(len(each.columns), 1) for each in alignments],
@@ -58,16 +58,16 @@ def hits(report: QueryReport) -> Table:
     return Table("hits", columns)
 
 
-def members(analysis: Analysis, report: FamilyReport) -> Table:
-    queries = report.members - len(analysis.job.library)
+def members(result: Result, report: FamilyReport) -> Table:
+    queries = report.members - result.first_query
     roles = texts(["library", "query"])[(queries >= 0).astype(int)]
     roles[report.representative] += ", representative"
     columns = (
         Column("member", report.proteins.ids, "Its id."),
         Column("role", roles, "The representative shares the most short words with the others."),
         Column("length", report.proteins.lengths, "Residues."),
-        score_column(np.where(queries >= 0, analysis.result.scores[np.maximum(queries, 0)], np.nan)),
-        confidence_column(np.where(queries >= 0, analysis.result.confidences[np.maximum(queries, 0)], np.nan)),
+        score_column(np.where(queries >= 0, result.annotation.scores[np.maximum(queries, 0)], np.nan)),
+        confidence_column(np.where(queries >= 0, result.annotation.confidences[np.maximum(queries, 0)], np.nan)),
         Column("description", report.proteins.descriptions, "The rest of the header."),
     )
     return Table("members", columns)

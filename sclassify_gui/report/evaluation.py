@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from sclassify_gui.evaluate.breakdown import Fates
-from sclassify_gui.model.choices import Method, Rule
-from sclassify_gui.model.classification import NO_FAMILY
-from sclassify_gui.model.proteins import texts
-from sclassify_gui.model.table import Column, Table
-from sclassify_gui.study import Evaluation
+from sclassify_gui.data.arrays import texts
+from sclassify_gui.data.choices import Method, Rule
+from sclassify_gui.data.library import NO_FAMILY
+from sclassify_gui.data.table import Column, Table
+from sclassify_gui.validate.breakdown import Outcomes
+from sclassify_gui.validate.cross_validation import Evaluation
 
 SIZES = {"1": 1, "2": 2, "3-4": 3, "5-9": 5, "10-19": 10, "20-49": 20, "50-99": 50, "100+": 100}
 IDENTITIES = {"0-20%": 0, "20-30%": 0.2, "30-40%": 0.3, "40-50%": 0.4, "50-70%": 0.5, "70-100%": 0.7}
@@ -30,7 +30,7 @@ def _table(name: str, headings: dict[str, str], rows: Sequence[tuple[Any, ...]])
     return Table(name, tuple(map(column, headings, list(zip(*rows, strict=True)) or [()] * len(headings))))
 
 
-def _runs(evaluation: Evaluation) -> Iterator[tuple[Method, Rule, Fates]]:
+def _runs(evaluation: Evaluation) -> Iterator[tuple[Method, Rule, Outcomes]]:
     return ((method, each.rule, fates) for each in evaluation.breakdowns for method, fates in each.fates.items())
 
 

@@ -4,22 +4,23 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
+import numpy as np
+
 from sclassify_gui import __version__
-from sclassify_gui.analysis import Search
-from sclassify_gui.evidence.found import Searches
-from sclassify_gui.formats.output import text_writer
-from sclassify_gui.formats.overwriting import write_recorded_file
-from sclassify_gui.formats.tsv import write_table
-from sclassify_gui.job import Analysis
-from sclassify_gui.model.curves import Curves
-from sclassify_gui.model.proteins import Proteins, Source
-from sclassify_gui.model.settings import Settings
-from sclassify_gui.model.table import Table, problem_table
+from sclassify_gui.align.scoring import GAP_EXTEND, GAP_OPEN, MATRIX_NAME
+from sclassify_gui.data.curves import Curves
+from sclassify_gui.data.evidence import Search, Searches
+from sclassify_gui.data.proteins import Proteins, Source
+from sclassify_gui.data.result import Result
+from sclassify_gui.data.settings import Settings
+from sclassify_gui.data.table import Table, problem_table
+from sclassify_gui.io.output.files import text_writer
+from sclassify_gui.io.output.overwriting import write_recorded_file
+from sclassify_gui.io.tsv import write_table
 from sclassify_gui.report import tables
 from sclassify_gui.report.evaluation import breakdown_tables
 from sclassify_gui.report.result_files import ResultFiles, result_id, table_writers
-from sclassify_gui.search.scoring import GAP_EXTEND, GAP_OPEN, MATRIX_NAME
-from sclassify_gui.study import Evaluation
+from sclassify_gui.validate.cross_validation import Evaluation
 
 
 def input_facts(sources: Sequence[Source]) -> list[dict[str, str]]:
@@ -29,50 +30,48 @@ def input_facts(sources: Sequence[Source]) -> list[dict[str, str]]:
 
 def _run_record(settings: Settings, search: str, library: Proteins, curves: Iterable[Curves]) -> dict[str, Any]:
     scoring = {"search": search, "matrix": MATRIX_NAME, "gap_open": GAP_OPEN, "gap_extend": GAP_EXTEND}
-    given = {name: value for name, value in vars(settings).items() if name != "limits"}
+    given = {name: value for name, value in vars(settings).items() if name != "requested"}
+    requested = {name: value for name, value in settings.requested._asdict().items() if name != "decider"}
     facts = ("method", "rule", "library_size", "tested", "tested_families", "singletons", "redundancy")
     return {
         "version": __version__,
         "inputs": {"library": input_facts(library.sources)},
         "parameters": given
-        | settings.limits._asdict()
+        | requested
         | {"rule": settings.rule_in_use}
         | ({"search": "imported"} if settings.hits else scoring),
         "curves": [{fact: getattr(each, fact) for fact in facts} for each in curves],
     }
 
 
-def analysis_tables(analysis: Analysis) -> list[Table]:
+def analysis_tables(result: Result) -> list[Table]:
     """Return every table of a classification, the empty ones too."""
-    job, makers = (
-        analysis.job,
-        (tables.assignments, tables.regions, tables.merges, tables.new_families, tables.families_by_file),
-    )
-    curves = tables.curves([analysis.curves] if analysis.curves else [])
-    tradeoffs = tables.tradeoffs([(job.settings.method, each) for each in analysis.tradeoffs])
-    return [*(make(analysis) for make in makers), curves, tradeoffs, problem_table(job.problems)]
+    makers = (tables.assignments, tables.regions, tables.merges, tables.new_families, tables.families_by_file)
+    curves = tables.curves([result.curves] if result.curves else [])
+    tradeoffs = tables.tradeoffs([(result.settings.method, each) for each in result.summary.tradeoffs])
+    return [*(make(result) for make in makers), curves, tradeoffs, problem_table(result.problems)]
 
 
-def analysis_record(analysis: Analysis) -> dict[str, Any]:
+def analysis_record(result: Result) -> dict[str, Any]:
     """Return the content of run.json."""
-    job, calibrated = analysis.job, analysis.rule == "calibrated"
-    record = _run_record(job.settings, job.evidence.search, job.library.proteins, analysis.all_curves.values())
-    record["inputs"]["queries"] = input_facts(job.queries.sources)
-    record["inputs"]["hits"] = input_facts(job.evidence.sources)
+    calibrated = result.rule == "calibrated"
+    record = _run_record(result.settings, str(result.searches), result.library.proteins, result.summary.curves.values())
+    record["inputs"]["queries"] = input_facts(result.queries.sources)
+    record["inputs"]["hits"] = input_facts(result.hit_sources)
     record["parameters"] |= {
-        "cutoff": analysis.cutoff,
-        "cutoff_is_auto": analysis.limits.cutoff is None,
-        "min_confidence": analysis.min_confidence,
-        "min_confidence_is_auto": analysis.limits.min_confidence is None if calibrated else None,
-        "min_merge_confidence": analysis.choice.merge_confidence if calibrated else None,
-        "tolerated": analysis.limits.tolerated,
-        "novel_share": analysis.novel_share,
-        "auto_reason": analysis.reason,
+        "cutoff": result.cutoff,
+        "cutoff_is_auto": result.requested.cutoff is None,
+        "min_confidence": result.min_confidence,
+        "min_confidence_is_auto": result.requested.min_confidence is None if calibrated else None,
+        "min_merge_confidence": result.thresholds.merge_confidence if calibrated else None,
+        "tolerated": result.requested.tolerated,
+        "novel_share": result.novel_share,
+        "auto_reason": result.reason,
     }
-    record["provisional"] = analysis.is_provisional
-    record["doubt"] = analysis.doubt._asdict()
+    record["provisional"] = result.is_provisional
+    record["doubt"] = result.summary.doubt._asdict()
     record["edits"] = [
-        {"kind": e.kind, "family": e.family, "was": e.was, "proteins": len(e.keys)} for e in analysis.edits
+        {"kind": e.kind, "family": e.family, "was": e.was, "proteins": len(e.keys)} for e in result.edits
     ]
     return record
 
@@ -80,7 +79,7 @@ def analysis_record(analysis: Analysis) -> dict[str, Any]:
 def evaluation_files(evaluation: Evaluation) -> ResultFiles:
     """Return the tables and run.json of an evaluation."""
     curves = list(evaluation.curves.values())
-    search = Searches.chosen(evaluation.settings.search, evaluation.library, evaluation.tested[:0]).words(True, False)
+    search = str(Searches.chosen(evaluation.settings.search, evaluation.library, np.zeros(0), in_batch=False))
     record = _run_record(evaluation.settings, search, evaluation.library.proteins, curves)
     record["inputs"]["hits"] = input_facts(evaluation.sources)
     record["limits"] = [

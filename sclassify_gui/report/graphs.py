@@ -5,13 +5,12 @@ from xml.sax.saxutils import escape
 
 import numpy as np
 
-from sclassify_gui.explain.proteins import family_of_everyone
-from sclassify_gui.explain.tree import Node
-from sclassify_gui.formats.names import one_line, printable
-from sclassify_gui.job import Analysis
-from sclassify_gui.model.classification import Status
-from sclassify_gui.model.hits import threshold_for
-from sclassify_gui.model.proteins import texts
+from sclassify_gui.data.annotation import Status
+from sclassify_gui.data.arrays import texts
+from sclassify_gui.data.hits import threshold_for
+from sclassify_gui.data.result import Result
+from sclassify_gui.io.names import one_line, printable
+from sclassify_gui.report.explain.tree import Node
 
 
 def tree_label(name: str) -> str:
@@ -43,20 +42,22 @@ def newick(root: Node, family: str, names: np.ndarray, marks: np.ndarray) -> str
     return "".join(parts)
 
 
-def write_graphml(analysis: Analysis, queries: np.ndarray, file: TextIO) -> None:
+def write_graphml(result: Result, queries: np.ndarray, file: TextIO) -> None:
     """These queries, the library members that they hit, and every pair among them that counts. A bundle is one edge."""
-    job, result, first = analysis.job, analysis.result, len(analysis.job.library)
-    pairs = job.evidence.hits.take(queries).pairs()
+    annotation = result.annotation
+    first = result.first_query
+    pairs = result.hits.take(queries).pairs()
     pairs = pairs._replace(rows=first + queries[pairs.rows])
     wanted = (pairs.targets < first) | (np.isin(pairs.targets, queries + first) & (pairs.targets < pairs.rows))
-    pairs = pairs.where(wanted & (pairs.strengths > threshold_for(analysis.network_cutoff)))
+    pairs = pairs.where(wanted & (pairs.significances > threshold_for(result.network_cutoff)))
+    pairs = pairs._replace(counts=pairs.pair_counts)
     nodes = np.union1d(queries + first, pairs.targets)
     of_library = np.full(first, "", object)
     columns = {
-        "name": np.concatenate([job.library.proteins.names, job.queries.names]),
-        "family": np.append(result.families, "")[family_of_everyone(analysis)],
-        "status": np.concatenate([of_library + "library", texts(status.name for status in Status)[result.status]]),
-        "edited": np.concatenate([of_library, result.edited]),
+        "name": np.concatenate([result.library.proteins.names, result.queries.names]),
+        "family": np.append(annotation.families, "")[result.family_of_everyone],
+        "status": np.concatenate([of_library + "library", texts(status.name for status in Status)[annotation.status]]),
+        "edited": np.concatenate([of_library, annotation.edited]),
     }
     file.write('<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')
     file.writelines(f'<key id="{name}" for="node" attr.name="{name}" attr.type="string"/>\n' for name in columns)
@@ -69,16 +70,16 @@ def write_graphml(analysis: Analysis, queries: np.ndarray, file: TextIO) -> None
         data = "".join(
             f'<data key="{name}">{escape(printable(values[node]))}</data>' for name, values in columns.items()
         )
-        if node >= first and not np.isnan(confidence := result.confidences[node - first]):
+        if node >= first and not np.isnan(confidence := annotation.confidences[node - first]):
             data += f'<data key="confidence">{confidence:.6f}</data>'
         file.write(f'<node id="n{node}">{data}</node>\n')
     for start in range(0, len(pairs.rows), 100_000):
         file.writelines(
             f'<edge source="n{one}" target="n{other}">'
-            f'<data key="score">{strength:.3f}</data>'
-            + (f'<data key="bits">{bits:.1f}</data>' if bits >= 0 else f'<data key="pairs">{-bits:.0f}</data>')
+            f'<data key="score">{significance:.3f}</data>'
+            + (f'<data key="bits">{bits:.1f}</data>' if count == 1 else f'<data key="pairs">{count}</data>')
             + "</edge>\n"
-            for one, other, strength, bits in zip(
+            for one, other, significance, bits, count in zip(
                 *(column[start : start + 100_000].tolist() for column in pairs), strict=True
             )
         )

@@ -5,15 +5,15 @@ from html import escape
 
 import numpy as np
 
-from sclassify_gui.explain.tuning import sweep
-from sclassify_gui.job import Analysis
-from sclassify_gui.model.curves import CUTOFFS
-from sclassify_gui.model.monitor import Monitor
-from sclassify_gui.model.settings import cutoff_text
-from sclassify_gui.model.table import Column, Table, problem_table
+from sclassify_gui.data.curves import CUTOFFS
+from sclassify_gui.data.result import Result
+from sclassify_gui.data.settings import cutoff_text
+from sclassify_gui.data.table import Column, Table, problem_table
 from sclassify_gui.report import sentences, tables
+from sclassify_gui.report.explain.tuning import Annotator, sweep
 from sclassify_gui.report.methods import methods_paragraph
 from sclassify_gui.report.series import TICKS, Series, count_series, position_of, rate_series, thin_lines
+from sclassify_gui.runtime.monitor import Monitor
 
 MOST_ROWS = 200
 LEFT, RIGHT, TOP, BOTTOM = 60, 690, 34, 264
@@ -70,33 +70,35 @@ def _section(title: str, table: Table) -> str:
     return f"<h2>{title}</h2><table>{header}{_rows(cells)}</table>{more}"
 
 
-def page(analysis: Analysis, monitor: Monitor) -> str:
-    job, figures = analysis.job, []
-    if curves := analysis.curves:
-        there = sentences.rates(curves, analysis.cutoff)
-        caption = f"At the cutoff: {there}. {sentences.basis(curves)} {thin_lines(analysis)}"
-        figures.append(_figure(rate_series(analysis), 1, ".0%", analysis.cutoff, caption))
-    counts, top = count_series(sweep(analysis, monitor)), 4 * -(-len(job.queries) // 4)
-    figures.append(_figure(counts, top, ",.0f", analysis.cutoff, "The queries at each cutoff."))
-    assignments = tables.assignments(analysis)
+def page(result: Result, annotate: Annotator, monitor: Monitor) -> str:
+    figures = []
+    if curves := result.curves:
+        there = sentences.rates(curves, result.cutoff)
+        caption = f"At the cutoff: {there}. {sentences.basis(curves)} {thin_lines(result)}"
+        figures.append(_figure(rate_series(result), 1, ".0%", result.cutoff, caption))
+    counts, top = count_series(sweep(annotate, result.thresholds, monitor)), 4 * -(-len(result.queries) // 4)
+    figures.append(_figure(counts, top, ",.0f", result.cutoff, "The queries at each cutoff."))
+    assignments = tables.assignments(result)
 
     def those_with(name: str, *more: str) -> Table:
         columns = (column for column in assignments.columns if column.name in ("family", name, *more))
-        return Table("", (Column("query", job.queries.names), *columns)).take(np.flatnonzero(assignments[name] != ""))
+        return Table("", (Column("query", result.queries.names), *columns)).take(
+            np.flatnonzero(assignments[name] != "")
+        )
 
-    inputs = [source.facts.values() for source in job.sources[:MOST_ROWS]]
+    inputs = [source.facts.values() for source in result.sources[:MOST_ROWS]]
     edits, cut = those_with("edited"), those_with("regions", "confidence")
     return f"""<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><title>SClassify report</title><style>{STYLE}</style></head><body>
 <h1>SClassify report</h1>
-<p>{escape(sentences.outcome(analysis))}. {escape(sentences.novelty(analysis))} {escape(sentences.doubt(analysis))}</p>
+<p>{escape(sentences.outcome(result))}. {escape(sentences.novelty(result))} {escape(sentences.doubt(result))}</p>
 {"".join(figures)}
-<h2>Methods</h2><p>{escape(methods_paragraph(analysis))}</p>
+<h2>Methods</h2><p>{escape(methods_paragraph(result))}</p>
 <table>{_rows([["input", "SHA-256", "families from"]], "th")}{_rows(inputs)}</table>
-{_section("New families", tables.new_families(analysis))}
+{_section("New families", tables.new_families(result))}
 {_section("Queries with regions", cut)}
-{_section("Families by query file", tables.families_by_file(analysis))}
+{_section("Families by query file", tables.families_by_file(result))}
 {_section("Edited by hand", edits)}
-{_section("Problems", problem_table(job.problems))}
+{_section("Problems", problem_table(result.problems))}
 </body></html>
 """

@@ -9,14 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from sclassify_gui.formats import result_folder
-from sclassify_gui.formats.manifest import STANDS_ALONE, read_manifest
-from sclassify_gui.formats.output import Writer, check_writable, text_writer, writing
-from sclassify_gui.formats.result_folder import Plan
-from sclassify_gui.formats.tsv import write_table
-from sclassify_gui.model.monitor import Monitor
-from sclassify_gui.model.proteins import Source
-from sclassify_gui.model.table import Table
+from sclassify_gui.data.proteins import Source
+from sclassify_gui.data.table import Table
+from sclassify_gui.io.output import result_folder
+from sclassify_gui.io.output.files import Writer, check_writable, text_writer, writing
+from sclassify_gui.io.output.manifest import STANDS_ALONE, read_manifest
+from sclassify_gui.io.output.result_folder import Plan
+from sclassify_gui.io.tsv import write_table
+from sclassify_gui.runtime.monitor import Monitor
 
 RUN_FILE = "run.json"
 FAMILY_FOLDER = "families"

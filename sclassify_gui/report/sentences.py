@@ -2,41 +2,44 @@
 
 import math
 
-from sclassify_gui.evaluate.redundancy import NEAR_COPY, REDUNDANT_SHARE
-from sclassify_gui.job import Analysis
-from sclassify_gui.model.classification import Status
-from sclassify_gui.model.curves import Curves
-from sclassify_gui.model.problems import counted
-from sclassify_gui.model.settings import Choice, confidence_text, cutoff_text
-from sclassify_gui.study import Evaluation
+from sclassify_gui.data.annotation import Status
+from sclassify_gui.data.curves import Curves
+from sclassify_gui.data.library import Library
+from sclassify_gui.data.result import Result
+from sclassify_gui.data.settings import Thresholds, confidence_text, cutoff_text
+from sclassify_gui.runtime.problems import counted
+from sclassify_gui.validate.cross_validation import Evaluation
+from sclassify_gui.validate.redundancy import NEAR_COPY, REDUNDANT_SHARE
+
+PROVISIONAL = "These results are provisional: the library had not yet been tested, and they may change once it has."
 
 
-def outcome(analysis: Analysis) -> str:
-    result = analysis.result
+def outcome(result: Result) -> str:
+    annotation = result.annotation
     parts = [
-        f"{result.count(Status.known):,} known",
-        f"{result.count(Status.new):,} in {counted(result.new_families, 'new family', 'new families')}",
-        f"{result.count(Status.unassigned):,} unassigned",
+        f"{annotation.count(Status.known):,} known",
+        f"{annotation.count(Status.new):,} in {counted(annotation.new_families, 'new family', 'new families')}",
+        f"{annotation.count(Status.unassigned):,} unassigned",
     ]
-    if skipped := result.count(Status.skipped):
+    if skipped := annotation.count(Status.skipped):
         parts.append(f"{skipped:,} skipped")
-    return ", ".join(parts)
+    return "Provisional: " * result.is_provisional + ", ".join(parts)
 
 
-def limits(choice: Choice) -> str:
+def limits(choice: Thresholds) -> str:
     confidence = "" if choice.confidence is None else f", confidence {confidence_text(choice.confidence)}"
     return f"Cutoff {cutoff_text(choice.cutoff)}{confidence}."
 
 
-def novelty(analysis: Analysis) -> str:
-    if analysis.novel_share is None or not len(analysis.job.library):
+def novelty(result: Result) -> str:
+    if result.novel_share is None or result.library.is_empty:
         return ""
-    return f"Confidences take {analysis.novel_share:.0%} of the queries to be novel."
+    return f"Confidences take {result.novel_share:.0%} of the queries to be novel."
 
 
-def doubt(analysis: Analysis) -> str:
-    _, by_chance, chained = analysis.doubt
-    if analysis.rule == "calibrated" and not len(analysis.job.library):
+def doubt(result: Result) -> str:
+    _, by_chance, chained = result.summary.doubt
+    if result.rule == "calibrated" and result.library.is_empty:
         return ""
     expected = "under 0.01" if by_chance < 0.01 else f"{by_chance:.2g}" if by_chance < 10 else f"{by_chance:,.0f}"
     chains = f"; {chained:,} joined only through other queries" if chained else ""
@@ -76,3 +79,8 @@ def findings(evaluation: Evaluation, with_reasons: bool = True) -> list[str]:
             )
         )
     return found
+
+
+def library_size(library: Library) -> str:
+    """Return how many members and families a library has."""
+    return f"{counted(library.member_count, 'protein')} in {counted(len(library.families), 'family', 'families')}"

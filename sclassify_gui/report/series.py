@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sclassify_gui.explain.tuning import Sweep
-from sclassify_gui.job import Analysis
-from sclassify_gui.model.curves import CUTOFFS, Curves
-from sclassify_gui.model.table import Table
+from sclassify_gui.data.curves import CUTOFFS, Curves
+from sclassify_gui.data.result import Result
+from sclassify_gui.data.table import Table
+from sclassify_gui.report.explain.tuning import Sweep
 
 TICKS = (10, 0.1, 1e-3, 1e-5, 1e-10, 1e-20, 1e-40, 1e-100)
 CONFIDENCE_95 = 1.96
@@ -63,26 +63,26 @@ def _rates(curves: Curves) -> list[Series]:
     return [each for each in series if not np.isnan(each.values).all()]
 
 
-def rate_series(analysis: Analysis) -> list[Series]:
+def rate_series(result: Result) -> list[Series]:
     """The rule in use, and the other one's two rates."""
-    series = _rates(analysis.curves) if analysis.curves else []
-    for rule, curves in analysis.all_curves.items():
-        series += [each.beside(RULE_NAMES[rule]) for each in _rates(curves)[:2] if rule != analysis.rule]
+    series = _rates(result.curves) if result.curves else []
+    for rule, curves in result.summary.curves.items():
+        series += [each.beside(RULE_NAMES[rule]) for each in _rates(curves)[:2] if rule != result.rule]
     return series
 
 
-def thin_lines(analysis: Analysis) -> str:
-    return "".join(f"Thin: {RULE_NAMES[rule]}" for rule in analysis.all_curves if rule != analysis.rule)
+def thin_lines(result: Result) -> str:
+    return "".join(f"Thin: {RULE_NAMES[rule]}" for rule in result.summary.curves if rule != result.rule)
 
 
-def tradeoff_series(analysis: Analysis) -> list[Series]:
+def tradeoff_series(result: Result) -> list[Series]:
     looks = {
         "calibrated": ("As the confidence varies, at the present cutoff.", PURPLE, SOLID),
         "average": ("As the cutoff varies.", GREY, DASHED),
     }
     return [
         Series(RULE_NAMES[each.rule].capitalize(), *looks[each.rule], each.accuracy, None, each.misclassification)
-        for each in analysis.tradeoffs
+        for each in result.summary.tradeoffs
         if not np.isnan(each.accuracy + each.misclassification).any()
     ]
 

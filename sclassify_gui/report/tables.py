@@ -5,18 +5,25 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from sclassify_gui.analysis import Search
-from sclassify_gui.job import Analysis
-from sclassify_gui.model.classification import NO_FAMILY, Regions, Status, Steps
-from sclassify_gui.model.curves import CUTOFFS, Curves, Tradeoff
-from sclassify_gui.model.hits import evalue_text
-from sclassify_gui.model.proteins import Library, offsets, texts
-from sclassify_gui.model.table import Column, Table, file_name
+from sclassify_gui.data.annotation import Regions, Status, Steps
+from sclassify_gui.data.arrays import offsets, texts
+from sclassify_gui.data.curves import CUTOFFS, Curves, Tradeoff
+from sclassify_gui.data.evidence import Search
+from sclassify_gui.data.hits import evalue_text
+from sclassify_gui.data.library import NO_FAMILY, Library
+from sclassify_gui.data.result import Result
+from sclassify_gui.data.table import Column, Table, file_name
 
 MASKED_NOTE = "Mostly repeats or X, which the search ignores."
 FRAGMENT_NOTE = "Fragment: much shorter than the members of its family."
 CONFIDENCE_HELP = "The probability that it is right, in a batch like this. The published rule gives none."
 SCORE_HELP = "Mean of -log10 E over the pairs below the cutoff. Higher is better."
+
+
+def marked_provisional(table: Table) -> Table:
+    """Return the table with a last column that says so in every row, since a table may be passed on by itself."""
+    mark = Column("provisional", np.full(len(table), "yes", object), "The library had not yet been tested.")
+    return Table(table.name, (*table.columns, mark))
 
 
 def score_column(values: np.ndarray, name: str = "score", help_: str = SCORE_HELP) -> Column:
@@ -27,57 +34,62 @@ def confidence_column(values: np.ndarray, name: str = "confidence", help_: str =
     return Column(name, values, help_, "{:.6f}".format, "{:.3f}".format)
 
 
-def evalue_column(name: str, strengths: np.ndarray, help_: str = "") -> Column:
-    logs = np.where(np.isfinite(strengths), -strengths.astype(np.float64), math.nan)
+def evalue_column(name: str, significances: np.ndarray, help_: str = "") -> Column:
+    logs = np.where(np.isfinite(significances), -significances.astype(np.float64), math.nan)
     return Column(name, logs, help_, lambda log: evalue_text(-log, 3), lambda log: evalue_text(-log, 0), log10=True)
 
 
-def _nearest(analysis: Analysis, queries: np.ndarray | slice) -> tuple[Column, Column]:
-    families, strengths = analysis.job.evidence.nearest
-    names = np.append(analysis.result.families[: analysis.result.known_families], "")[families[queries]]
+def _nearest(result: Result, queries: np.ndarray | slice) -> tuple[Column, Column]:
+    annotation = result.annotation
+    names = annotation.names_of(annotation.nearest[queries])
+    significances = annotation.nearest_significances
     return (
         Column("nearest_family", names, "The known family with the best single hit, below the cutoff or not."),
-        evalue_column("nearest_evalue", strengths[queries], "The e-value of that hit."),
+        evalue_column("nearest_evalue", significances[queries], "The e-value of that hit."),
     )
 
 
-def _domains(analysis: Analysis) -> np.ndarray:
-    result, lengths = analysis.result, analysis.job.queries.lengths
-    found, listed = result.regions, np.full(len(lengths), "", object)
+def _domains(result: Result) -> np.ndarray:
+    annotation, lengths = result.annotation, result.queries.lengths
+    found, listed = annotation.regions, np.full(len(lengths), "", object)
     found = found.where(found.ends - found.starts < lengths[found.queries])
     for query, start, end, family in zip(*(column.tolist() for column in found[:4]), strict=True):
-        listed[query] += f"{listed[query] and '; '}{result.families[family]} {start + 1}-{end}"
+        listed[query] += f"{listed[query] and '; '}{annotation.families[family]} {start + 1}-{end}"
     return listed
 
 
-def assignments(analysis: Analysis) -> Table:
-    result, queries = analysis.result, analysis.job.queries
-    notes, found = queries.notes.copy(), result.regions
-    fragments = found.queries[found.fragment & (found.families == result.family_of[found.queries])]
+def assignments(result: Result) -> Table:
+    annotation, queries = result.annotation, result.queries
+    notes, found = queries.notes.copy(), annotation.regions
+    fragments = found.queries[found.fragment & (found.families == annotation.family_of[found.queries])]
     fragments = np.setdiff1d(fragments, found.queries[~found.fragment])
-    for chosen, remark in ((analysis.job.evidence.mostly_masked, MASKED_NOTE), (fragments, FRAGMENT_NOTE)):
+    for chosen, remark in ((annotation.mostly_masked, MASKED_NOTE), (fragments, FRAGMENT_NOTE)):
         notes[chosen] = [f"{note} {remark}".lstrip() for note in notes[chosen]]
     routes = texts(["", "direct", "indirect"])[
-        (result.status == Status.known) * ~np.isnan(result.scores) * (1 + result.indirect)
+        (annotation.status == Status.known) * ~np.isnan(annotation.scores) * (1 + annotation.indirect)
     ]
-    notes[result.edited == "excluded"] = "Excluded by hand."
-    statuses = texts(status.name for status in Status)[result.status]
+    notes[annotation.edited == "excluded"] = "Excluded by hand."
+    statuses = texts(status.name for status in Status)[annotation.status]
     status_help = "known: in a library family. new: in a family of two or more queries. unassigned: left alone."
     columns = (
         Column("query", queries.ids, "The first word of the header."),
         Column("status", statuses, status_help),
-        Column("family", result.labels, "The family that the query ends in."),
-        score_column(result.scores, help_=f"Of the step that put the query in its family. {SCORE_HELP}"),
-        confidence_column(result.confidences),
+        Column("family", annotation.labels, "The family that the query ends in."),
+        score_column(annotation.scores, help_=f"Of the step that put the query in its family. {SCORE_HELP}"),
+        confidence_column(annotation.confidences),
         Column("note", notes, "What was unusual about the record."),
         Column("route", routes, "direct: on its own evidence. indirect: only through other queries."),
-        Column("regions", _domains(analysis), "Where only parts of the query are in known families."),
-        Column("edited", result.edited, "What was done to it by hand."),
-        Column("likeliest", np.append(result.families, "")[result.likeliest], "The known family that it just missed."),
-        confidence_column(
-            result.likeliest_confidences, "likeliest_confidence", "The probability that it belongs there."
+        Column("regions", _domains(result), "Where only parts of the query are in known families."),
+        Column("edited", annotation.edited, "What was done to it by hand."),
+        Column(
+            "likeliest",
+            np.append(annotation.families, "")[annotation.likeliest],
+            "The known family that it just missed.",
         ),
-        *_nearest(analysis, slice(None)),
+        confidence_column(
+            annotation.likeliest_confidences, "likeliest_confidence", "The probability that it belongs there."
+        ),
+        *_nearest(result, slice(None)),
         Column("length", queries.lengths, "Residues."),
         Column("description", queries.descriptions, "The rest of the header."),
         Column("file", queries.files, "Where the query came from.", brief=file_name),
@@ -86,26 +98,26 @@ def assignments(analysis: Analysis) -> Table:
     return Table("assignments", columns)
 
 
-def regions(analysis: Analysis, only: int | None = None) -> Table:
+def regions(result: Result, only: int | None = None) -> Table:
     """A known query that was not cut, or was moved by hand, is one region from end to end."""
-    result, queries = analysis.result, analysis.job.queries
-    rest = np.setdiff1d(np.flatnonzero(result.status == Status.known), result.regions.queries)
+    annotation, queries = result.annotation, result.queries
+    rest = np.setdiff1d(np.flatnonzero(annotation.status == Status.known), annotation.regions.queries)
     whole = (
         rest,
         0 * rest,
         queries.lengths[rest],
-        result.family_of[rest],
-        result.scores[rest],
-        result.confidences[rest],
+        annotation.family_of[rest],
+        annotation.scores[rest],
+        annotation.confidences[rest],
         rest < 0,
     )
-    found = Regions(*map(np.concatenate, zip(result.regions, whole, strict=True)))
+    found = Regions(*map(np.concatenate, zip(annotation.regions, whole, strict=True)))
     found = found.where(np.argsort(found.queries, kind="stable") if only is None else found.queries == only)
     columns = (
         Column("query", queries.names[found.queries], "Its id. The second record with one id is id#2."),
         Column("start", found.starts + 1, "Counted from 1."),
         Column("end", found.ends, "The last residue."),
-        Column("family", result.families[found.families], "A known family."),
+        Column("family", annotation.families[found.families], "A known family."),
         score_column(found.scores, help_="-log10 E of its best hit, to a member or to the profile."),
         confidence_column(found.confidences),
         Column("note", texts(["", FRAGMENT_NOTE])[found.fragment.astype(int)], "What is unusual about it."),
@@ -113,10 +125,10 @@ def regions(analysis: Analysis, only: int | None = None) -> Table:
     return Table("regions", columns)
 
 
-def merges(analysis: Analysis, only: np.ndarray | slice = slice(None)) -> Table:
-    result, steps = analysis.result, Steps(*(column[only] for column in analysis.result.steps))
-    groups = np.concatenate([analysis.job.queries.names, result.families[: result.known_families]])
-    return merge_table(steps, groups, result.labels, np.arange(1, len(result.steps.joined) + 1)[only])
+def merges(result: Result, only: np.ndarray | slice = slice(None)) -> Table:
+    annotation, steps = result.annotation, Steps(*(column[only] for column in result.annotation.steps))
+    groups = np.concatenate([result.queries.names, annotation.families[: annotation.known_families]])
+    return merge_table(steps, groups, annotation.labels, np.arange(1, len(annotation.steps.joined) + 1)[only])
 
 
 def merge_table(steps: Steps, groups: np.ndarray, labels: np.ndarray, numbers: np.ndarray) -> Table:
@@ -134,30 +146,30 @@ def merge_table(steps: Steps, groups: np.ndarray, labels: np.ndarray, numbers: n
     return Table("merges", columns)
 
 
-def new_families(analysis: Analysis) -> Table:
-    result, queries = analysis.result, analysis.job.queries
-    in_order = analysis.job.batch.graph.rows
-    members = in_order[result.status[in_order] == Status.new]
-    members = members[np.lexsort((-analysis.job.evidence.nearest[1][members], result.family_of[members]))]
-    sizes = np.bincount(result.family_of[members] - result.known_families, minlength=result.new_families)
+def new_families(result: Result) -> Table:
+    annotation, queries = result.annotation, result.queries
+    in_order = queries.content_order(result.settings.seed)
+    members = in_order[annotation.status[in_order] == Status.new]
+    members = members[np.lexsort((-annotation.nearest_significances[members], annotation.family_of[members]))]
+    sizes = np.bincount(annotation.family_of[members] - annotation.known_families, minlength=annotation.new_families)
     starts, names = offsets(sizes), queries.names[members].tolist()
-    weakest, inside = np.full((2, len(result.families) + 1), math.nan), result.steps.into < len(queries)
-    ends = result.family_of[result.steps.joined[inside]], result.family_of[result.steps.into[inside]]
-    for least, values in zip(weakest, (result.steps.scores, result.steps.confidences), strict=True):
+    weakest, inside = np.full((2, len(annotation.families) + 1), math.nan), annotation.steps.into < len(queries)
+    ends = annotation.family_of[annotation.steps.joined[inside]], annotation.family_of[annotation.steps.into[inside]]
+    for least, values in zip(weakest, (annotation.steps.scores, annotation.steps.confidences), strict=True):
         np.fmin.at(least, np.where(ends[0] == ends[1], ends[0], NO_FAMILY), values[inside])
-    score, confidence = weakest[:, result.known_families : -1]
-    edited = np.diff(offsets(result.edited[members] != "")[starts])
+    score, confidence = weakest[:, annotation.known_families : -1]
+    edited = np.diff(offsets(annotation.edited[members] != "")[starts])
     lengths = np.diff(offsets(queries.lengths[members])[starts]) / sizes
     listed = texts(
         " ".join(names[start : start + size]) for start, size in zip(starts.tolist(), sizes.tolist(), strict=False)
     )
     columns = (
-        Column("family", result.families[result.known_families :], "Numbered by size, largest first."),
+        Column("family", annotation.families[annotation.known_families :], "Numbered by size, largest first."),
         Column("size", sizes, "Members."),
         score_column(score, "weakest_step", "The lowest score among the family's merge steps."),
         confidence_column(confidence, help_="The lowest among the family's merge steps."),
         Column("mean_length", lengths, "Residues.", "{:.0f}".format),
-        *_nearest(analysis, members[starts[:-1]]),
+        *_nearest(result, members[starts[:-1]]),
         Column("edited", np.where(edited, edited, math.nan), "Members that were edited by hand.", "{:.0f}".format),
         Column("members", listed, "Their ids."),
     )
@@ -172,19 +184,19 @@ def _column_names(files: list[str], taken: tuple[str, ...]) -> list[str]:
     ]
 
 
-def families_by_file(analysis: Analysis) -> Table:
+def families_by_file(result: Result) -> Table:
     """How many queries of each file are in each family, to compare genomes."""
-    result, queries = analysis.result, analysis.job.queries
+    annotation, queries = result.annotation, result.queries
     run_starts = np.flatnonzero(np.append(True, queries.files[1:] != queries.files[:-1]))
     number = {file: index for index, file in enumerate(dict.fromkeys(queries.files[run_starts]))}
     file_of = np.repeat([number[file] for file in queries.files[run_starts]], np.diff(run_starts, append=len(queries)))
-    used, placed = np.flatnonzero(result.sizes), result.family_of != NO_FAMILY
+    used, placed = np.flatnonzero(annotation.sizes), annotation.family_of != NO_FAMILY
     counts = np.zeros((len(used), len(number)), np.int32)
-    np.add.at(counts, (np.searchsorted(used, result.family_of[placed]), file_of[placed]), 1)
+    np.add.at(counts, (np.searchsorted(used, annotation.family_of[placed]), file_of[placed]), 1)
     fixed = (
-        Column("family", result.families[used], "Each family that has queries."),
-        Column("status", texts(["new", "known"])[(used < result.known_families).astype(int)], "Known or new."),
-        Column("queries", result.sizes[used], "From all files."),
+        Column("family", annotation.families[used], "Each family that has queries."),
+        Column("status", texts(["new", "known"])[(used < annotation.known_families).astype(int)], "Known or new."),
+        Column("queries", annotation.sizes[used], "From all files."),
         Column("files", np.count_nonzero(counts, axis=1), "Query files with a member."),
     )
     names = _column_names(list(number), tuple(column.name for column in fixed))
@@ -192,7 +204,11 @@ def families_by_file(analysis: Analysis) -> Table:
 
 
 def families(library: Library) -> Table:
-    return Table("families", (Column("family", library.families), Column("size", library.sizes, "Members.")))
+    columns = [Column("family", library.families), Column("size", library.sizes, "Members.")]
+    if library.descriptions:
+        descriptions = texts(library.descriptions.get(name, "") for name in library.families)
+        columns.append(Column("description", descriptions, "What the library says of it."))
+    return Table("families", tuple(columns))
 
 
 def _rate(name: str, values: Iterable[np.ndarray], form: str = "{:.4f}") -> Column:
@@ -226,11 +242,11 @@ def curves(drawn: Sequence[Curves]) -> Table:
 def hits(search: Search, queries: slice = np.s_[:]) -> Table:
     """Queries in input order, each with its best hit first."""
     pairs = search.hits.take(np.arange(len(search.queries))[queries]).pairs(queries.start or 0)
-    pairs = pairs.where(np.lexsort((pairs.targets, -pairs.strengths, pairs.rows)))
+    pairs = pairs.where(np.lexsort((pairs.targets, -pairs.significances, pairs.rows)))
     columns = (
         Column("query", search.queries.names[pairs.rows]),
         Column("target", search.library.names[pairs.targets]),
-        evalue_column("evalue", pairs.strengths),
+        evalue_column("evalue", pairs.significances),
         Column("bits", pairs.bits, format="{:.1f}".format),
     )
     return Table("hits", columns)

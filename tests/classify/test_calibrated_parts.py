@@ -4,11 +4,14 @@ import numpy as np
 import pytest
 import support
 
-from sclassify_gui.classify import grouping, logistic, shift
-from sclassify_gui.classify.direct import gentle
-from sclassify_gui.classify.pooling import poll
-from sclassify_gui.model.hits import as_strengths
-from sclassify_gui.model.matches import Links, Stretches, Verdicts
+from sclassify_gui.classify import clustering as grouping
+from sclassify_gui.classify import logistic
+from sclassify_gui.classify import prior_shift as shift
+from sclassify_gui.classify.features import asinh_scale
+from sclassify_gui.classify.votes import count_votes
+from sclassify_gui.data.hits import rounded_significances
+from sclassify_gui.data.matches import FamilyProbabilities, Links
+from sclassify_gui.data.segments import Segments
 
 
 def links_of(count, triples):
@@ -27,8 +30,8 @@ def test_the_tree_is_average_linkage_with_missing_hits_as_zero():
     for seed in range(100):
         count, triples, _ = random_links(seed)
         weights, expected = np.zeros((count, count)), []
-        for a, b, strength in triples:
-            weights[a, b] = weights[b, a] = as_strengths(gentle(np.float32(strength) + 1) ** 1.5)
+        for a, b, significance in triples:
+            weights[a, b] = weights[b, a] = rounded_significances(asinh_scale(np.float32(significance) + 1) ** 1.5)
         groups = [[query] for query in range(count)]
         while len(groups) > 1:
             mean, one, other = max((weights[np.ix_(*pair)].mean(), *pair) for pair in itertools.combinations(groups, 2))
@@ -62,7 +65,7 @@ def test_a_cut_merges_only_free_queries_and_counts_their_pairs(method):
 
 def test_a_fit_recovers_the_coefficients_and_leans_on_its_prior_with_few_cases():
     rng, true = np.random.default_rng(0), np.array([-1, 2, -0.5])
-    table = logistic.table_of({"a": rng.normal(size=(20_000, 3)), "b": rng.normal(size=(20_000, 3))})
+    table = logistic.feature_table({"a": rng.normal(size=(20_000, 3)), "b": rng.normal(size=(20_000, 3))})
     table[::2, 2] = 0
     utilities = np.where(table[..., 0], table @ true, -np.inf) + rng.gumbel(size=(20_000, 3))
     truth = (utilities == utilities.max(axis=1, keepdims=True)) & (utilities > rng.gumbel(size=(20_000, 1)))
@@ -88,13 +91,13 @@ def test_confidence_follows_the_share_of_novel_queries(novel_share):
 
 def test_votes_are_averaged_heard_once_and_in_order_under_sequential():
     own = np.array([[0.9], [0.9], [0.0], [0.0]], np.float32)
-    whole = Stretches(np.arange(4), np.zeros(4, int), np.full(4, 100))
-    verdicts = Verdicts(
+    whole = Segments(np.arange(4), np.zeros(4, int), np.full(4, 100))
+    predictions = FamilyProbabilities(
         whole, np.array([[7], [7], [-1], [-1]], np.int32), own, np.full((4, 1), 20, np.float32), own < 0
     )
     links = links_of(4, [(0, 1, 50), (1, 2, 12), (2, 3, 50)])
-    polls = poll(verdicts, links, "set")
-    assert list(polls.families) == [7, 7, 7, -1] and polls.their_support[2] == 12
-    assert 0.4 < polls.theirs[1] < 0.6 and polls.theirs[0] == pytest.approx(0.9)
-    assert list(poll(verdicts, links, "sequential").say > 0) == [False, True, True, True]
-    assert list(poll(verdicts, links, "single").families) == [7, 7, -1, -1]
+    neighbour_votes = count_votes(predictions, links, "set")
+    assert list(neighbour_votes.families) == [7, 7, 7, -1] and neighbour_votes.their_support[2] == 12
+    assert 0.4 < neighbour_votes.theirs[1] < 0.6 and neighbour_votes.theirs[0] == pytest.approx(0.9)
+    assert list(count_votes(predictions, links, "sequential").say > 0) == [False, True, True, True]
+    assert list(count_votes(predictions, links, "single").families) == [7, 7, -1, -1]

@@ -4,11 +4,11 @@ import support
 
 from sclassify_gui import api
 from sclassify_gui.classify.editing import Editor
-from sclassify_gui.evidence.found import Evidence
-from sclassify_gui.explain.tuning import changed, sweep
-from sclassify_gui.job import prepare
-from sclassify_gui.model.monitor import Monitor
-from sclassify_gui.model.settings import Limits, Settings
+from sclassify_gui.data.evidence import Evidence
+from sclassify_gui.data.settings import RequestedThresholds, Settings
+from sclassify_gui.pipeline.job import Findings, Job
+from sclassify_gui.report.explain.tuning import changed, sweep
+from sclassify_gui.runtime.monitor import Monitor
 
 # Members 0 and 1, then queries 2 to 9. At 1e-5: a = {2}, new_1 = {3, 4, 5}, new_2 = {6, 7}; 8 and 9 are alone.
 PAIRS = [(2, 0, 30), (3, 4, 60), (4, 5, 20), (6, 7, 40), (8, 3, 4), (7, 1, 2)]
@@ -19,13 +19,11 @@ class Desk:
     def __init__(self):
         library, queries = support.library(["a", "b"]), support.library("x" * 8, seed=1).proteins
         hits = support.hits([*PAIRS, *((b, a, s) for a, b, s in PAIRS)], 2, 8)
-        self.job, self.edits = (
-            prepare(library, queries, Settings(rule="average"), Evidence(library, hits, True, np.zeros(8, bool))),
-            (),
-        )
+        self.job = Job(library, queries, Findings(Settings(rule="average"), Evidence(hits, np.zeros(8, bool))))
+        self.edits = ()
 
     def at(self, cutoff=1e-5):
-        return self.job.at(Limits(cutoff), self.edits).result
+        return self.job.at(RequestedThresholds(cutoff), self.edits).annotation
 
     def do(self, command, *arguments):
         self.edits += getattr(Editor(self.at(), self.job.queries, self.edits), command)(*arguments)
@@ -66,26 +64,27 @@ def test_split(desk):
     assert desk.at(1e-3).labels[3] == "" and desk.at().edited[3] == "split"
     steps = desk.at(0.1).steps
     edits = Editor(desk.at(0.1), desk.job.queries, ()).split(list(steps.scores).index(2))
-    assert list(desk.job.at(Limits(0.1), edits).result.labels[4:6]) == ["curated_1"] * 2
+    assert list(desk.job.at(RequestedThresholds(0.1), edits).annotation.labels[4:6]) == ["curated_1"] * 2
 
 
 def test_move_and_restore(desk):
     assert desk.do("move", np.array([4]), "b") == [*PLAIN[:4], "b", "", "", ""]
     assert desk.do("move", np.array([7]), "new_1") == ["a", *["curated_1"] * 3, "b", "", "", "curated_1"]
-    table = api.tables.new_families(desk.job.at(Limits(1e-5), desk.edits))
+    table = api.tables.new_families(desk.job.at(RequestedThresholds(1e-5), desk.edits))
     assert [table[name][0] for name in ("size", "weakest_step", "edited")] == [4, 20, 4]
     assert desk.do("restore", np.arange(8)) == PLAIN
 
 
 def test_an_excluded_protein_bridges_nothing(desk):
     assert desk.do("exclude", np.array([2])) == ["a", "", "", "", "new_1", "new_1", "", ""]
-    row = list(api.tables.assignments(desk.job.at(Limits(1e-5), desk.edits)).rows())[2]
+    row = list(api.tables.assignments(desk.job.at(RequestedThresholds(1e-5), desk.edits)).rows())[2]
     assert (row["status"], row["edited"], row["note"]) == ("skipped", "excluded", "Excluded by hand.")
 
 
 def test_the_range_over_which_a_family_stays_and_what_changes_outside_it(desk):
-    swept = sweep(desk.job.at(Limits(1e-5)), Monitor())
-    assert swept.steady_range(desk.at(), 2) == (1e-4, 1e-15)
-    assert swept.steady_range(desk.at(), 0) == (10, 1e-25)
+    analysis = desk.job.at(RequestedThresholds(1e-5))
+    swept = sweep(analysis.annotation_at, analysis.thresholds, Monitor())
+    assert swept.steady_range(desk.at(), 2, 1e-5) == (1e-4, 1e-15)
+    assert swept.steady_range(desk.at(), 0, 1e-5) == (10, 1e-25)
     assert list(swept.counts[:, 0]) == [3, 4, 1] and list(swept.counts[:, -1]) == [0, 0, 8]
     assert list(np.flatnonzero(changed(desk.at(), desk.at(1e-3)))) == [1, 2, 3, 6]

@@ -3,21 +3,21 @@ import numpy as np
 import pytest
 import support
 
-from sclassify_gui.classify.rules import Batch, classify, run
-from sclassify_gui.model.classification import Status
-from sclassify_gui.model.proteins import Library
+from sclassify_gui.classify.average import Batch, classify, run
+from sclassify_gui.data.annotation import Status
+from sclassify_gui.data.library import Library
 
 
 def random_job(seed):
-    """Few distinct strengths in half of the jobs, so that ties are common."""
+    """Few distinct significances in half of the jobs, so that ties are common."""
     rng = np.random.default_rng(seed)
     size, queries, families = rng.integers(0, 15), rng.integers(1, 30), rng.integers(1, 5)
     family_of, density = rng.integers(families, size=size), rng.choice([0.03, 0.1, 0.3, 0.9])
     triples = []
     for query in range(size, size + queries):
         for other in np.flatnonzero(rng.random(query) < density):
-            strength = rng.integers(0, 5 if seed % 2 else 4000) / (1 if seed % 2 else 256)
-            triples += [(query, other, strength), (other, query, strength)]
+            significance = rng.integers(0, 5 if seed % 2 else 4000) / (1 if seed % 2 else 256)
+            triples += [(query, other, significance), (other, query, significance)]
     order = rng.permutation(queries)
     library = Library(support.library("x" * size).proteins, np.array(list("abcde")), family_of)
     batch = Batch.of(support.hits(triples, size, queries), order, library)
@@ -30,28 +30,30 @@ def test_placing_equals_the_plain_version(method):
     for seed in range(150):
         batch, queries, links = random_job(seed)
         expected_steps, expected_homes = naive.in_turn(queries, links, method == "sequential")
-        steps, homes, _ = run(batch, method, 0.1)
+        steps, cluster_labels, _ = run(batch, method, 0.1)
         assert sorted(zip(*steps[:4], strict=True)) == expected_steps
-        assert homes.tolist() == expected_homes
+        assert cluster_labels.tolist() == expected_homes
 
 
 def test_merging_equals_the_plain_version_step_by_step():
     for seed in range(400):
         batch, queries, links = random_job(seed)
         expected_steps, expected_homes = naive.best_first(queries, links)
-        steps, homes, _ = run(batch, "set", 0.1)
+        steps, cluster_labels, _ = run(batch, "set", 0.1)
         last, found = {}, []
         for joined, into, score, pairs in zip(*steps[:4], strict=True):
             low, high = sorted((last.get(joined, joined), last.get(into, into)))
             last[into] = high
             found.append((low, high, score, pairs))
         assert found == expected_steps
-        assert [last.get(home, home) for home in homes] == expected_homes
+        assert [last.get(home, home) for home in cluster_labels] == expected_homes
 
 
 def classified(method, labels, queries, pairs, cutoff=0.1):
     library = support.library(labels)
-    hits = support.hits([*pairs, *((b, a, strength) for a, b, strength in pairs)], len(library), queries)
+    hits = support.hits(
+        [*pairs, *((b, a, significance) for a, b, significance in pairs)], library.member_count, queries
+    )
     batch = Batch.of(hits, np.arange(queries), library)
     return classify(batch, library, method, cutoff)
 

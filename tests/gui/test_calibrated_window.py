@@ -3,13 +3,13 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QFileDialog, QInputDialog
 from support import read_tsv, write_fasta
 
-from sclassify_gui.evidence.crew import Crew
-from sclassify_gui.model.problems import InputError
+from sclassify_gui.runtime.problems import InputError
+from sclassify_gui.scorers.executor import Executor
 
 
 def test_confidence_and_tolerance_move_with_no_new_search(start, monkeypatch, qtbot):
     driver = start("--example").wait()
-    monkeypatch.delattr(Crew, "run")
+    monkeypatch.delattr(Executor, "run")
 
     def known():
         return driver.column("assignments", "status").count("known")
@@ -27,7 +27,7 @@ def test_confidence_and_tolerance_move_with_no_new_search(start, monkeypatch, qt
     assert plot.isVisible() and plot.line.value() == pytest.approx(0.3)
     qtbot.wait(50)
     qtbot.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(plot.width() // 3, plot.height() // 3))
-    tolerated = driver.wait().session.settings.limits.tolerated
+    tolerated = driver.wait().session.settings.requested.tolerated
     assert 0.02 < tolerated < 0.2 and driver["tolerate"].text() == f"{100 * tolerated:.3g}%"
     assert driver.type("confidence", "1.5").says('"1.5" is not a confidence')
 
@@ -70,7 +70,7 @@ def test_the_window_says_which_search_it_will_use_and_where(start, world, monkey
         asked.append(address)
         raise InputError("No Dask scheduler answers.")
 
-    monkeypatch.setattr("sclassify_gui.evidence.crew.Cluster", no_cluster)
+    monkeypatch.setattr("sclassify_gui.scorers.executor.Cluster", no_cluster)
     monkeypatch.setattr(QInputDialog, "getText", lambda *_, **__: (" tcp://127.0.0.1:1 ", True))
     assert driver.trigger("cluster")["cluster"].isChecked()
     driver["search"].setCurrentText("exact")

@@ -56,7 +56,7 @@ def test_unclear_families_open_the_dialog_where_a_table_can_be_added(start, worl
 def test_dropped_files_find_their_place(start, world, tmp_path):
     driver = drop(start().wait(), world.queries)
     assert len(driver.session.inputs.queries) == 27
-    assert len(drop(driver, world.library).press("open").session.inputs.library) == 64
+    assert drop(driver, world.library).press("open").session.inputs.library.member_count == 64
     assert len(drop(driver, world.library, on="queries").session.inputs.queries) == 27 + 64
     (tmp_path / "labels.csv").write_text("fam0_0,extra\n")
     assert "extra" in drop(driver, tmp_path / "labels.csv", world.queries).press("open").column("families", "family")

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QInputDialog, QMessageBox
 from support import write_fasta
 
 from sclassify_gui import api
+from sclassify_gui.data.settings import RequestedThresholds
 from sclassify_gui.gui.main_window import MainWindow
-from sclassify_gui.model.settings import Limits
 
 COMMANDS = [
     "classify",
@@ -48,7 +48,7 @@ def test_nothing_breaks_and_nothing_stale_stays(classified, monkeypatch, seed):
         *[lambda: classified[rng.choice(COMMANDS)].trigger()] * 4,
         *[lambda: classified["inspector"].setCurrentIndex(rng.randrange(classified["inspector"].count()))] * 2,
         lambda: session.change_limits(cutoff=rng.choice([None, 10, 1e-5, 1e-30, 1e-150])),
-        lambda: session.change_limits(**{rng.choice(Limits._fields[1:3]): rng.choice([None, 0, 0.3, 1])}),
+        lambda: session.change_limits(**{rng.choice(RequestedThresholds._fields[1:3]): rng.choice([None, 0, 0.3, 1])}),
         lambda: rng.choice([classified["show_tradeoff"].click, lambda: classified["rule"].setCurrentIndex(seed % 2)])(),
         lambda: rng.choice([classified["pin"].click, lambda: classified["method"].setCurrentIndex(rng.randrange(3))])(),
         lambda: session.results or classified.trigger("classify"),
@@ -58,7 +58,7 @@ def test_nothing_breaks_and_nothing_stale_stays(classified, monkeypatch, seed):
         rng.choice([classified.wait, lambda: classified.qtbot.wait(1), lambda: None])()
     expected = classified.wait().session.project.analysis()
     shown = classified.column("assignments", "family") if session.results else None
-    assert shown == (list(expected.result.labels) if expected else None)
+    assert shown == (list(expected.annotation.labels) if expected else None)
     assert not [message for message in failures if "went wrong" in message]
 
 
@@ -89,8 +89,8 @@ def test_two_hundred_short_lives_leave_no_crash_thread_or_stale_result(qtbot, wo
                 assert not session.project.is_current and not driver["assignments"].rows.rowCount(), seed
                 driver.trigger("classify")
             if len((inputs := session.inputs).queries):
-                fresh = api.classify(inputs.library, inputs.queries, cutoff=session.settings.limits.cutoff or "auto")
-                assert driver.column("assignments", "family") == list(fresh.result.labels), seed
+                fresh = api.classify(inputs.library, inputs.queries, cutoff=session.settings.requested.cutoff or "auto")
+                assert driver.column("assignments", "family") == list(fresh.annotation.labels), seed
                 checked += 1
         window.shut_down()
         assert not any(thread.isRunning() for thread in window.findChildren(QThread)), seed
@@ -101,12 +101,12 @@ def test_two_hundred_short_lives_leave_no_crash_thread_or_stale_result(qtbot, wo
 
 @pytest.mark.parametrize("error", [MemoryError(), OSError(errno.ENOSPC, "No space left on device")])
 def test_running_short_gives_a_message_and_keeps_the_work(classified, monkeypatch, error):
-    def short(*_):
+    def short(*_, **__):
         raise error
 
     before = classified.column("assignments", "family")
     with monkeypatch.context() as patched:
-        patched.setattr("sclassify_gui.gui.session.analyse", short)
+        patched.setattr("sclassify_gui.gui.session.run", short)
         classified["method"].setCurrentText("single")
         assert classified.wait().says("not enough memory" if isinstance(error, MemoryError) else "disk is full")
     classified["method"].setCurrentText("set")

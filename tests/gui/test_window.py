@@ -6,10 +6,10 @@ from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QFileDialog
 from support import protein, read_tsv, write_fasta
 
-from sclassify_gui.evidence.crew import Crew
-from sclassify_gui.evidence.searched import Searched
 from sclassify_gui.gui import app
 from sclassify_gui.report.series import position_of
+from sclassify_gui.scorers.executor import Executor
+from sclassify_gui.scorers.pairwise import PairwiseScorer
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def test_the_whole_job_by_point_and_click(start, world, tmp_path, monkeypatch):
 
 
 def test_typing_a_cutoff_updates_everything_with_no_new_search(classified, monkeypatch):
-    monkeypatch.delattr(Crew, "run")
+    monkeypatch.delattr(Executor, "run")
     automatic = classified["cutoff"].text()
     classified.type("cutoff", "1e-150")
     assert set(classified.column("assignments", "status")) == {"unassigned"}
@@ -101,8 +101,8 @@ def test_another_method_redraws_the_results(classified):
 
 def test_provisional_results_show_and_a_cutoff_typed_meanwhile_holds(start, world, monkeypatch):
     driver = start("--library", world.library, "--queries", world.queries).wait()
-    gate, for_library = threading.Event(), Searched.for_library
-    monkeypatch.setattr(Searched, "for_library", lambda *given: gate.wait(60) and for_library(*given))
+    gate, search_members = threading.Event(), PairwiseScorer.search_members
+    monkeypatch.setattr(PairwiseScorer, "search_members", lambda *given: gate.wait(60) and search_members(*given))
     driver["classify"].trigger()
     driver.wait(lambda: driver.says("provisional"))
     assert "known" in driver.column("assignments", "status") and not driver["curves"].listDataItems()
@@ -147,7 +147,7 @@ def test_the_entry_point_runs_the_example_in_the_existing_application(qapp):
     timer.timeout.connect(look)
     timer.start()
     assert app.main(["--example"]) == 0
-    table, curves = seen[0].assignments, seen[0].analysis.all_curves["average"]
+    table, curves = seen[0].assignments, seen[0].analysis.summary.curves["average"]
     known = table["status"] == "known"
     right = [text.endswith(f" {family}") for text, family in zip(table["description"], table["family"], strict=True)]
     assert known.sum() > 100 and np.mean(np.array(right)[known]) > 0.95 and len(seen[0].new_families) >= 6

@@ -12,7 +12,7 @@ from support import World, read_tsv, write_fasta
 
 from sclassify_gui import api
 from sclassify_gui.classify.editing import Editor
-from sclassify_gui.formats.names import file_names
+from sclassify_gui.io.names import file_names
 
 NAME = "=SUM(A1) <b>it's</b> ../x"
 ODD_ID = "#a(b):c&d"
@@ -23,7 +23,7 @@ def exported(tmp_path_factory):
     world = World(folder := tmp_path_factory.mktemp("export"))
     second = write_fasta(folder / "second.fa", [(ODD_ID, world.asked[16][1].lower() + "U*")])
     analysis = api.classify(world.library, [world.queries, second])
-    analysis = analysis.job.at(analysis.limits, Editor(analysis.result, analysis.job.queries, ()).rename(8, NAME))
+    analysis = analysis.job.at(analysis.requested, Editor(analysis.annotation, analysis.queries, ()).rename(8, NAME))
     assert api.export(analysis, folder / "out") == []
     return world, analysis, folder / "out"
 

@@ -3,18 +3,18 @@
 from support import read_tsv, write_fasta
 
 from sclassify_gui import api
-from sclassify_gui.analysis import analyse
-from sclassify_gui.model.settings import Limits, Settings
+from sclassify_gui.data.settings import Settings
+from sclassify_gui.pipeline.run import run
 from sclassify_gui.report.files import analysis_record
 from sclassify_gui.report.methods import methods_paragraph
 
 
 def test_a_finished_job_and_its_provisional_result(world):
-    inputs, early = (api.read_library(world.library), api.read_proteins(world.queries)), []
-    final = analyse(*inputs, Settings(), api.Monitor(), on_provisional=early.append).at(Limits())
+    provisional, final = run(
+        api.read_library(world.library), api.read_proteins(world.queries), Settings(), api.Monitor()
+    )
     said = methods_paragraph(final)
     assert "fitted by cross-validation on 64 library proteins" in said and "provisional" not in said
-    provisional = early[0].at(Limits())
     said = methods_paragraph(provisional)
     assert said.startswith("These results are provisional") and "cross-validation" not in said
     assert [analysis_record(each)["provisional"] for each in (final, provisional)] == [False, True]

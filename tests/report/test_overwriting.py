@@ -17,7 +17,7 @@ from support import STRUCTURES, World
 
 from sclassify_gui import api
 from sclassify_gui.cli.main import main
-from sclassify_gui.formats.manifest import MANIFEST_NAME
+from sclassify_gui.io.output.manifest import MANIFEST_NAME
 from sclassify_gui.report.result_files import TABLES, is_result_file
 
 QUICK = {"rule": "average", "cutoff": 1e-5}
@@ -279,7 +279,7 @@ def test_a_full_disk_during_a_workbook_is_one_sentence(results, tmp_path):
     script = """
 import gc, io, resource, signal, sys
 from sclassify_gui import api
-from sclassify_gui.formats.workbook import write_workbook
+from sclassify_gui.io.workbook import write_workbook
 from sclassify_gui.report.files import analysis_tables
 
 class Full(io.BytesIO):

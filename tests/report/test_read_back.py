@@ -14,8 +14,9 @@ from hypothesis import strategies as st
 from support import protein, proteins, read_tsv, relative, write_fasta
 
 from sclassify_gui import api
-from sclassify_gui.model.labels import spelling_key, tidy_label
-from sclassify_gui.model.proteins import Library, texts
+from sclassify_gui.data.arrays import texts
+from sclassify_gui.data.labels import spelling_key, tidy_label
+from sclassify_gui.data.library import Library
 
 RNG = np.random.default_rng(3)
 ANCESTORS = [protein(RNG, 60) for _ in range(4)]

@@ -7,16 +7,16 @@ from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontDatabase, QFontMetricsF, QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea
 
-from sclassify_gui.explain.alignment import MultipleAlignment, align_family
-from sclassify_gui.explain.network import shown_members
-from sclassify_gui.explain.proteins import gathered
 from sclassify_gui.gui.inspector.page import Page, sampling_note
 from sclassify_gui.gui.results import Selection
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.widgets import named
-from sclassify_gui.job import Analysis
-from sclassify_gui.model.monitor import Monitor
+from sclassify_gui.pipeline.job import Analysis
+from sclassify_gui.report.explain.alignment import MultipleAlignment, align_family
+from sclassify_gui.report.explain.network import shown_members
+from sclassify_gui.report.explain.proteins import gathered
 from sclassify_gui.report.series import BLUE, ORANGE
+from sclassify_gui.runtime.monitor import Monitor
 
 # Clustal's classes of residue. They are translucent, so that they suit either theme.
 CLASSES = {
@@ -138,7 +138,7 @@ class AlignmentView(QAbstractScrollArea):
         place = int(event.position().y()) // self._cell.height() - HEADER_ROWS
         row, results = 1 + place + self.verticalScrollBar().value(), self._session.results
         if results and place >= 0 and row < len(self._queries) and self._queries[row] >= 0:
-            self._session.select(Selection.of_queries(results.analysis.result, self._queries[[row]], self))
+            self._session.select(Selection.of_queries(results.analysis.annotation, self._queries[[row]], self))
 
     def figure_size(self) -> QSize:
         rows, columns = self._letters.shape
@@ -162,14 +162,14 @@ class AlignmentPage(Page):
         """It stays while the members do, wherever the cutoff goes."""
         return (
             analysis.job.evidence,
-            min(subject, analysis.result.known_families),
-            analysis.result.members(subject).tobytes(),
+            min(subject, analysis.annotation.known_families),
+            analysis.annotation.members(subject).tobytes(),
         )
 
     def work_out(self, analysis: Analysis, subject: int, monitor: Monitor) -> tuple[MultipleAlignment, np.ndarray, int]:
         members, size = shown_members(analysis, subject)
-        members = members[np.argsort(members < len(analysis.job.library), kind="stable")]
-        return align_family(gathered(analysis, members), monitor), members - len(analysis.job.library), size
+        members = members[np.argsort(members < analysis.first_query, kind="stable")]
+        return align_family(gathered(analysis, members), monitor), members - analysis.first_query, size
 
     def show_found(self, analysis: Analysis, found: tuple[MultipleAlignment, np.ndarray, int]) -> str:
         alignment, queries, size = found

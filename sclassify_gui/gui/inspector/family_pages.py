@@ -3,15 +3,15 @@
 import numpy as np
 from PySide6.QtCore import Slot
 
-from sclassify_gui.explain.family import FamilyReport, explain_family
+from sclassify_gui.data.settings import cutoff_text
 from sclassify_gui.gui.inspector.page import Page
 from sclassify_gui.gui.linked_view import NOT_LINKED, Link, LinkedView
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.table_view import TableView
-from sclassify_gui.job import Analysis
-from sclassify_gui.model.monitor import Monitor
-from sclassify_gui.model.settings import cutoff_text
+from sclassify_gui.pipeline.job import Analysis
 from sclassify_gui.report import details
+from sclassify_gui.report.explain.family import FamilyReport, explain_family
+from sclassify_gui.runtime.monitor import Monitor
 
 
 class ReportPage(Page):
@@ -49,7 +49,7 @@ class FamilyPage(ReportPage):
 
     def show_found(self, analysis: Analysis, found: FamilyReport) -> str:
         self.view.show_table(details.candidates(analysis, found.nearest, "nearest_known_family"), refit=True)
-        self._summary = f"{analysis.result.families[found.family]}. {found.summary}"
+        self._summary = f"{analysis.annotation.families[found.family]}. {found.summary}"
         return self._caption()
 
 
@@ -62,6 +62,6 @@ class MembersPage(ReportPage):
         super().__init__(self.view)
 
     def show_found(self, analysis: Analysis, found: FamilyReport) -> str:
-        self._queries = np.maximum(found.members - len(analysis.job.library), NOT_LINKED)
+        self._queries = np.maximum(found.members - analysis.first_query, NOT_LINKED)
         self.view.show_table(details.members(analysis, found), refit=True)
-        return f"{analysis.result.families[found.family]}. {found.summary}"
+        return f"{analysis.annotation.families[found.family]}. {found.summary}"

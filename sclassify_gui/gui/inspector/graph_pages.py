@@ -8,18 +8,18 @@ from PySide6.QtCore import Qt, Slot
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QApplication
 
-from sclassify_gui.explain.network import EDGES_DRAWN_PER_NODE, MOST_NODES, Network, network_of
-from sclassify_gui.explain.proteins import sampled
-from sclassify_gui.explain.tree import NONE, Node, merge_tree
 from sclassify_gui.gui.inspector.page import Page, sampling_note
 from sclassify_gui.gui.plot import Plot
 from sclassify_gui.gui.results import Selection
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.widgets import faint, plain_tip
-from sclassify_gui.job import Analysis
-from sclassify_gui.model.monitor import Monitor
-from sclassify_gui.model.problems import counted
+from sclassify_gui.pipeline.job import Analysis
+from sclassify_gui.report.explain.network import EDGES_DRAWN_PER_NODE, MOST_NODES, Network, network_of
+from sclassify_gui.report.explain.proteins import sampled
+from sclassify_gui.report.explain.tree import NONE, Node, merge_tree
 from sclassify_gui.report.series import BLUE, GREY, ORANGE
+from sclassify_gui.runtime.monitor import Monitor
+from sclassify_gui.runtime.problems import counted
 
 
 class GraphPlot(Plot):
@@ -53,7 +53,7 @@ class GraphPlot(Plot):
 
     def choose(self, point: int) -> None:
         if results := self._session.results:
-            result = results.analysis.result
+            result = results.analysis.annotation
             if self._steps[point] != NONE:
                 self._session.select(Selection.of_step(result, int(self._steps[point]), self))
             elif self._queries[point] != NONE:
@@ -94,7 +94,7 @@ class TreePage(Page):
         self.plot.getAxis("right").setTicks([list(enumerate(self._names)) if fits else []])
 
     def work_out(self, analysis: Analysis, subject: int, monitor: Monitor) -> tuple[Node, int, int]:
-        first, queries = len(analysis.job.library), analysis.result.members(subject)
+        first, queries = analysis.first_query, analysis.annotation.members(subject)
         shown = sampled(analysis, first + queries, MOST_NODES) - first
         return merge_tree(analysis, subject, shown), len(shown), len(queries)
 
@@ -131,7 +131,7 @@ class NetworkPage(Page):
         return network_of(analysis, subject, monitor)
 
     def show_found(self, analysis: Analysis, found: Network) -> str:
-        queries = np.maximum(found.members - len(analysis.job.library), NONE)
+        queries = np.maximum(found.members - analysis.first_query, NONE)
         self.plot.show_graph(
             found.positions, found.positions[found.edges], queries, np.full(len(queries), NONE), list(found.names)
         )

@@ -6,8 +6,8 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from sclassify_gui.gui.widgets import column, plain_label
-from sclassify_gui.job import Analysis
-from sclassify_gui.model.monitor import Monitor
+from sclassify_gui.pipeline.job import Analysis
+from sclassify_gui.runtime.monitor import Monitor
 
 
 class Page(QWidget):

@@ -17,7 +17,7 @@ from sclassify_gui.gui.inspector.regions_page import RegionsPage
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.tasks import Request, Runner
 from sclassify_gui.gui.widgets import named
-from sclassify_gui.job import Analysis
+from sclassify_gui.pipeline.job import Analysis
 
 
 class Inspector(QTabWidget):

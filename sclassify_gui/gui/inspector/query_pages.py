@@ -7,16 +7,16 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QFontDatabase, QPainter
 from PySide6.QtWidgets import QPlainTextEdit, QStyledItemDelegate, QStyleOptionViewItem
 
-from sclassify_gui.explain.query import QueryReport, alignment_text, explain_query
 from sclassify_gui.gui.inspector.page import Page
 from sclassify_gui.gui.table_model import Index
 from sclassify_gui.gui.table_view import TableView
 from sclassify_gui.gui.widgets import named
-from sclassify_gui.job import Analysis
-from sclassify_gui.model.monitor import Monitor
-from sclassify_gui.model.problems import counted
+from sclassify_gui.pipeline.job import Analysis
 from sclassify_gui.report import details, tables
+from sclassify_gui.report.explain.query import QueryReport, alignment_text, explain_query
 from sclassify_gui.report.series import BLUE, GREY
+from sclassify_gui.runtime.monitor import Monitor
+from sclassify_gui.runtime.problems import counted
 
 SPAN_COLUMN, SPAN_WIDTH = 1, 120
 ALIGNMENT_MARGINS = 24  # characters for names and positions
@@ -75,7 +75,7 @@ class HitsPage(QueryPage):
     def show_found(self, analysis: Analysis, found: QueryReport) -> str:
         spans = np.array([alignment.span(0) for alignment in found.alignments]).reshape(-1, 2)
         self._bars.spans = (spans - [1, 0]) / max(len(found.sequence), 1)
-        self._bars.supporting = (found.families == analysis.result.labels[found.query]) & (found.families != "")
+        self._bars.supporting = (found.families == analysis.annotation.labels[found.query]) & (found.families != "")
         self.view.show_table(details.hits(found), refit=True)
         self.view.setColumnWidth(SPAN_COLUMN, SPAN_WIDTH)
         return f"{found.name}, {counted(len(found.sequence), 'residue')}. Double-click a hit for its alignment."

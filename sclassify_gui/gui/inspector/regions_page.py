@@ -5,15 +5,15 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from sclassify_gui.data.table import Table
 from sclassify_gui.gui.inspector.page import Page
 from sclassify_gui.gui.table_view import TableView
 from sclassify_gui.gui.widgets import column, faint, holding, named
-from sclassify_gui.job import Analysis
-from sclassify_gui.model.monitor import Monitor
-from sclassify_gui.model.problems import counted
-from sclassify_gui.model.table import Table
+from sclassify_gui.pipeline.job import Analysis
 from sclassify_gui.report import tables
 from sclassify_gui.report.series import BLUE, GREEN, GREY, ORANGE, PURPLE, VERMILION
+from sclassify_gui.runtime.monitor import Monitor
+from sclassify_gui.runtime.problems import counted
 
 COLOURS = (BLUE, ORANGE, GREEN, PURPLE, VERMILION)
 MARGIN = 6
@@ -63,7 +63,7 @@ class RegionsPage(Page):
         return subject, tables.regions(analysis, subject)
 
     def show_found(self, analysis: Analysis, found: tuple[int, Table]) -> str:
-        (query, table), queries = found, analysis.job.queries
+        (query, table), queries = found, analysis.queries
         self._track.show_regions(int(queries.lengths[query]), table)
         self.view.show_table(Table(table.name, table.columns[1:]), refit=True)
         hint = " Only the calibrated rule looks for domains." if analysis.rule == "average" else ""

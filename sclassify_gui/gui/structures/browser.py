@@ -3,9 +3,9 @@
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from sclassify_gui.explain.hierarchy import Outline, Route
 from sclassify_gui.gui.table_model import natural_key
 from sclassify_gui.gui.widgets import named, plain_tip
+from sclassify_gui.report.explain.hierarchy import Outline, Route
 
 
 class Browser(QTreeWidget):

@@ -5,10 +5,10 @@ import pyqtgraph as pg
 from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QApplication, QComboBox, QLabel, QWidget
 
+from sclassify_gui.data.consensus import COMPONENTS, METHODS, ConsensusEvaluation
+from sclassify_gui.data.hierarchy import LEVELS
 from sclassify_gui.gui.series_plot import SeriesPlot
 from sclassify_gui.gui.widgets import STRETCH, choice_box, column, faint, named, row
-from sclassify_gui.model.placement import COMPONENTS, METHODS, Trials
-from sclassify_gui.model.structures import LEVELS
 from sclassify_gui.report.placements import rates
 from sclassify_gui.report.series import BLUE, GREEN, GREY, ORANGE, VERMILION
 
@@ -29,13 +29,13 @@ class Chart(QWidget):
     def __init__(self, name: str, controls: list[QComboBox], key: QLabel) -> None:
         super().__init__()
         self.plot = SeriesPlot(name, "")
-        self._trials: Trials | None = None
+        self._trials: ConsensusEvaluation | None = None
         self.plot.follow(QApplication.palette())
         self.setLayout(column(row(*controls, STRETCH, key), self.plot))
         for box in controls:
             box.currentIndexChanged.connect(self._refresh)
 
-    def show_trials(self, trials: Trials | None) -> None:
+    def show_trials(self, trials: ConsensusEvaluation | None) -> None:
         self._trials = trials
         self._refresh()
 
@@ -45,7 +45,7 @@ class Chart(QWidget):
         if self._trials:
             self._draw(self._trials)
 
-    def _draw(self, trials: Trials) -> None:
+    def _draw(self, trials: ConsensusEvaluation) -> None:
         raise NotImplementedError
 
 
@@ -63,7 +63,7 @@ class MethodsChart(Chart):
         self.plot.mark_shares("left", 0, 1)
         self.plot.setRange(xRange=(-0.5, len(METHODS) - 0.5), yRange=(0, 1.03), padding=0)
 
-    def _draw(self, trials: Trials) -> None:
+    def _draw(self, trials: ConsensusEvaluation) -> None:
         self.plot.addItem(
             pg.LinearRegionItem(
                 (len(COMPONENTS) - 0.5, len(METHODS)), brush=faint(GREY), pen=pg.mkPen(None), movable=False
@@ -94,7 +94,7 @@ class ScoresChart(Chart):
         self._query = scores
         self._refresh()
 
-    def _draw(self, trials: Trials) -> None:
+    def _draw(self, trials: ConsensusEvaluation) -> None:
         level, axes = self._level.currentIndex(), [box.currentIndex() for box in self._axes]
         scores = trials.scores[:, level, axes]
         shown = trials.tested[:, level] & np.isfinite(scores).all(axis=1)

@@ -6,8 +6,10 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt, Slot
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QPushButton, QTabWidget, QWidget
 
-from sclassify_gui.explain.hierarchy import Outline, outline_of
-from sclassify_gui.explain.superposition import Superposition, superpose
+from sclassify_gui.data.choices import DECIDER_HELP, DECIDERS
+from sclassify_gui.data.consensus import NOBODY
+from sclassify_gui.data.structures import Structures
+from sclassify_gui.data.table import Table, problem_table
 from sclassify_gui.gui.figures import Figure
 from sclassify_gui.gui.results_panel import NOTHING, count_of, filter_box
 from sclassify_gui.gui.session import Session
@@ -18,38 +20,40 @@ from sclassify_gui.gui.structures.work import StructureWork
 from sclassify_gui.gui.table_view import TableView
 from sclassify_gui.gui.tasks import Request, Runner
 from sclassify_gui.gui.widgets import STRETCH, choice_box, column, heading, holding, named, plain_label, row, split
-from sclassify_gui.model.choices import DECIDER_HELP, DECIDERS
-from sclassify_gui.model.placement import NOBODY
-from sclassify_gui.model.problems import counted
-from sclassify_gui.model.structures import Structures
-from sclassify_gui.model.table import Table, problem_table
-from sclassify_gui.project import Placing
+from sclassify_gui.pipeline.project import StructureProject
 from sclassify_gui.report import placements
+from sclassify_gui.report.explain.hierarchy import Outline, outline_of
+from sclassify_gui.report.explain.superposition import Superposition, superpose
+from sclassify_gui.report.sentences import PROVISIONAL
+from sclassify_gui.runtime.problems import counted
 
 TITLES = {"placements": "Assignments", "placed_families": "New families", "placed_merges": "Merges"}
 TITLES |= {"scorecard": "Scorecard", "structure_problems": "Problems"}
 
 
 class Shown(NamedTuple):
-    placing: Placing
+    placing: StructureProject
     outline: Outline | None
     tables: list[Table]
 
     @classmethod
-    def of(cls, placing: Placing) -> "Shown":
-        placed, inputs = placing.placed, (placing.atlas and placing.atlas.structures, placing.queries)
+    def of(cls, placing: StructureProject) -> "Shown":
+        placed, inputs = placing.placed, (placing.library and placing.library.structures, placing.queries)
         tables = [NOTHING] * (len(TITLES) - 1)
         if placed:
             makers = (placements.assignments, placements.new_families, placements.merges)
-            tables = [*(make(placed) for make in makers), placements.scorecard(placed.trials)]
+            tables = [
+                *(make(placed) for make in makers),
+                placements.scorecard(placed.trials) if placed.trials else NOTHING,
+            ]
         problems = problem_table([problem for each in inputs if each for problem in each.proteins.problems])
-        return cls(placing, outline_of(placing.atlas, placed) if placing.atlas else None, [*tables, problems])
+        return cls(placing, outline_of(placing.library, placed) if placing.library else None, [*tables, problems])
 
 
 class StructuresPage(QWidget):
     def __init__(self, session: Session, work: StructureWork) -> None:
         super().__init__()
-        self._session, self._work, self._shown, self._query = session, work, Shown.of(Placing()), NOBODY
+        self._session, self._work, self._shown, self._query = session, work, Shown.of(StructureProject()), NOBODY
         self._tabulator, self._superposer = Runner(self), Runner(self)
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
         top = split("structures_top", across, {self._charts(): 660, self._picture(): 420})
@@ -143,7 +147,7 @@ class StructuresPage(QWidget):
     @Slot()
     def _changed(self) -> None:
         self._tabulator.cancel()
-        if (placing := self._session.project.placing) is not self._shown.placing:
+        if (placing := self._session.project.structures) is not self._shown.placing:
             self._tabulator.submit(Request(lambda *_: Shown.of(placing), self._show))
 
     def _show(self, shown: Shown) -> None:
@@ -155,26 +159,28 @@ class StructuresPage(QWidget):
             chart.show_trials(placed.trials if placed else None)
         with QSignalBlocker(self._decider):
             self._decider.setCurrentText(shown.placing.decider)
-        self._findings.setText(placements.findings(placed.trials, placed.decider) if placed else "")
+        findings = ""
+        if placed:
+            findings = placements.findings(placed.trials, placed.decider) if placed.trials else PROVISIONAL
+        self._findings.setText(findings)
         self._describe()
         self._name_tabs()
-        self._inspect(NOBODY if not placed else self._query if before.result is shown.placing.result else 0)
+        self._inspect(NOBODY if not placed else self._query if before.job is shown.placing.job else 0)
 
     @Slot()
     def _describe(self) -> None:
-        atlas, queries = self._shown.placing.atlas, self._shown.placing.queries
+        library, queries = self._shown.placing.library, self._shown.placing.queries
         about = "Open a folder of PDB or mmCIF files, or drop it here with its label table."
-        if atlas:
-            families, superfamilies, folds = (f"{len(names):,}" for names in atlas.categories)
-            about = (
-                f"{counted(len(atlas), 'member')}: {folds} folds, {superfamilies} superfamilies, {families} families"
-            )
+        if library:
+            families, superfamilies, folds = (f"{len(names):,}" for names in library.hierarchy.categories)
+            members = counted(library.member_count, "member")
+            about = f"{members}: {folds} folds, {superfamilies} superfamilies, {families} families"
         elif self._work.unlabelled:
             about = "The structures are read. Now choose their label table."
         self._library.setText(about)
         self._queries.setText(counted(len(queries), "chain") if queries else "Open the structures to place.")
         self._labels.setEnabled(self._work.unlabelled is not None)
-        self._example.setVisible(not (atlas or queries or self._work.unlabelled))
+        self._example.setVisible(not (library or queries or self._work.unlabelled))
 
     @Slot(object)
     def _narrow(self, queries: list[int] | None) -> None:
@@ -186,30 +192,35 @@ class StructuresPage(QWidget):
     def _narrow_to_families(self, rows: np.ndarray) -> None:
         if len(rows) and (placed := self._shown.placing.placed):
             chosen = set(self._shown.tables[1]["family"][rows])
-            self._narrow([query for query, name in enumerate(placed.new_families.names) if name in chosen])
+            self._narrow([query for query, name in enumerate(placed.annotation.labels) if name in chosen])
 
     def _inspect(self, query: int, reveal: bool = True) -> None:
         self._query, placed = query, self._shown.placing.placed
         self._verdict.setText(placements.verdict(placed, query) if placed else "Press Classify, then select a query.")
         self._votes.show_table(placements.votes(placed, query) if placed else NOTHING, refit=True)
         self._path.show_table(placements.paths(placed, query) if placed else NOTHING, refit=True)
-        self._scores.show_query(placed.decisions.votes.scores[query] if placed else np.zeros(0))
+        self._scores.show_query(placed.consensus.decisions.votes.scores[query] if placed else np.zeros(0))
         if reveal:
             self._browser.reveal(query)
-        self._superpose(placed.nearest[query] if placed else NOBODY)
+        self._superpose(placed.answers.best_members[query, -1] if placed else NOBODY)
 
     def _superpose_voter(self, rows: np.ndarray) -> None:
         if len(rows) and (placed := self._shown.placing.placed):
-            neighbours = placed.decisions.votes.neighbours[self._query]
+            neighbours = placed.consensus.decisions.votes.neighbours[self._query]
             self._superpose(neighbours[neighbours != NOBODY][rows[0]])
 
     def _superpose(self, member: int) -> None:
         self._superposer.cancel()
         placed, query = self._shown.placing.placed, self._query
-        if placed and member != NOBODY and placed.queries.solved[query] and placed.atlas.structures.solved[member]:
-            two = Structures.join(
-                [placed.queries.take(np.array([query])), placed.atlas.structures.take(np.array([member]))]
-            )
+        queries = self._shown.placing.queries
+        if (
+            placed
+            and queries
+            and member != NOBODY
+            and queries.solved[query]
+            and placed.library.structures.solved[member]
+        ):
+            two = Structures.join([queries.take(np.array([query])), placed.library.structures.take(np.array([member]))])
             self._superposer.submit(Request(lambda monitor, _: superpose(two, monitor), self._show_pair))
         else:
             self._show_pair(None)

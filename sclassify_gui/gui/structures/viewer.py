@@ -5,8 +5,8 @@ from PySide6.QtCore import QLineF, QPointF, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from sclassify_gui.explain.superposition import Superposition
 from sclassify_gui.gui.widgets import named
+from sclassify_gui.report.explain.superposition import Superposition
 from sclassify_gui.report.series import BLUE, ORANGE
 
 LAYERS = 12

@@ -1,0 +1,1 @@
+"""Sequence alignment: vector kernels, the prefilter, profiles and e-values."""

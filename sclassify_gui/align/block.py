@@ -1,0 +1,106 @@
+"""The proteins of a search, as the kernels read them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from sclassify_gui.align.evalues import evalue_model_for, fitted_network
+from sclassify_gui.align.scoring import GAP_EXTEND, GAP_OPEN, MATRIX, UNKNOWN, compositions, searchable_letters
+from sclassify_gui.align.smith_waterman import Aligner, score_table
+from sclassify_gui.data.arrays import Bytes, Hashes, Int64s, cuts, offsets, require, runs
+from sclassify_gui.data.hits import Pairs
+from sclassify_gui.data.proteins import Proteins
+from sclassify_gui.runtime.jit import kernel
+from sclassify_gui.runtime.monitor import Monitor
+
+RESIDUES_AT_ONCE = 500_000
+
+
+@kernel
+def _hash(letters: np.ndarray, starts: np.ndarray, hashes: np.ndarray) -> None:
+    for sequence in range(len(hashes)):
+        mixed = np.uint64(starts[sequence + 1] - starts[sequence])
+        for letter in letters[starts[sequence] : starts[sequence + 1]]:
+            mixed = (mixed + np.uint64(letter + 1)) * np.uint64(0x9E3779B97F4A7C15)
+            mixed ^= mixed >> np.uint64(29)
+        hashes[sequence] = mixed
+
+
+class EncodedSequences(NamedTuple):
+    letters: Bytes
+    lengths: Int64s
+    counts: np.ndarray  # (sequences, 20)
+    hashes: Hashes
+
+    def check(self) -> None:
+        """Refuse stored sequences whose arrays do not fit together."""
+        require(self.counts.shape == (len(self.lengths), UNKNOWN) and len(self.hashes) == len(self.lengths))
+        require(self.lengths.sum() == len(self.letters) and self.letters.max(initial=0) < len(MATRIX))
+
+    @classmethod
+    def of_letters(cls, letters: np.ndarray, lengths: np.ndarray) -> "EncodedSequences":
+        starts, hashes = offsets(lengths), np.empty(len(lengths), np.uint64)
+        _hash(letters, starts, hashes)
+        return cls(letters, lengths, compositions(letters, starts), hashes)
+
+    @classmethod
+    def of(cls, proteins: Proteins, monitor: Monitor) -> "EncodedSequences":
+        def some(cut: slice) -> EncodedSequences:
+            residues, lengths = proteins.residues[starts[cut.start] : starts[cut.stop]], proteins.lengths[cut]
+            return cls.of_letters(searchable_letters(residues, offsets(lengths)), lengths)
+
+        starts = proteins.starts
+        return cls.join(
+            monitor.collect("Getting ready", some, [slice(0, 0), *cuts(proteins.lengths, RESIDUES_AT_ONCE)])
+        )
+
+    @classmethod
+    def join(cls, parts: Sequence["EncodedSequences"]) -> "EncodedSequences":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+class SequenceBlock:
+    """Numbers the sequences straight through. It holds arrays alone, so it can be sent to another machine."""
+
+    def __init__(self, coded: EncodedSequences, stop: np.ndarray) -> None:
+        self.coded, self.lengths = coded, coded.lengths
+        self.aligner = Aligner(coded.letters, offsets(coded.lengths), score_table(MATRIX), GAP_OPEN, GAP_EXTEND, stop)
+        self.evalue_model = evalue_model_for(coded.counts, *fitted_network())
+
+    @classmethod
+    def of(cls, proteins: Proteins, monitor: Monitor) -> "SequenceBlock":
+        return cls(EncodedSequences.of(proteins, monitor.quiet()), monitor.stop)
+
+    def with_pieces(self, starts: np.ndarray, lengths: np.ndarray) -> "SequenceBlock":
+        """Also these runs of the letters, numbered after the proteins."""
+        pieces = EncodedSequences.of_letters(self.coded.letters[runs(starts, lengths)], lengths)
+        return SequenceBlock(EncodedSequences.join([self.coded, pieces]), self.aligner.stop)
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        """By length and then by content, so that identical sequences are neighbours."""
+        return np.argsort(self.lengths << 40 | (self.coded.hashes >> 24).astype(np.int64), kind="stable").astype(
+            np.int32
+        )
+
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        ranks = np.empty_like(self.order)
+        ranks[self.order] = np.arange(len(ranks))
+        return ranks
+
+    def in_order(self, chosen: np.ndarray) -> np.ndarray:
+        """Without those that are empty."""
+        return self.order[np.sort(self.ranks[chosen[self.lengths[chosen] > 0]])]
+
+
+class Task(Protocol):
+    """A short piece of a search, which needs nothing but the block."""
+
+    @property
+    def cells(self) -> float:
+        """Its cost, as so many cells of exact alignment."""
+
+    def run(self, block: SequenceBlock) -> Pairs: ...

@@ -1,0 +1,168 @@
+"""Run a rule, and turn its steps into families."""
+
+from dataclasses import replace
+from itertools import count, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from sclassify_gui.classify.graph import HIDDEN, Graph, Joins, amounts, new_joins, new_tally
+from sclassify_gui.classify.merging import merge_best_first
+from sclassify_gui.classify.sequential import place_in_turn
+from sclassify_gui.data.annotation import Annotation, Steps
+from sclassify_gui.data.arrays import texts
+from sclassify_gui.data.choices import Method
+from sclassify_gui.data.hits import Hits, threshold_for
+from sclassify_gui.data.library import NO_FAMILY, Library
+from sclassify_gui.runtime.jit import kernel
+
+NO_STEP = -1
+
+
+class Batch(NamedTuple):
+    """Queries to classify against known families; the same at every cutoff."""
+
+    graph: Graph
+    family_sizes: np.ndarray
+
+    @classmethod
+    def of(cls, hits: Hits, rows: np.ndarray, library: Library) -> "Batch":
+        """`rows` are the queries in content order. Hits to any other query are ignored."""
+        group_of = np.full(library.member_count + len(hits.starts) - 1, HIDDEN, np.int32)
+        group_of[: library.member_count], group_of[library.member_count + rows] = (
+            library.family_of + len(rows),
+            np.arange(len(rows)),
+        )
+        groups = len(rows) + len(library.families)
+        return cls(
+            Graph(hits.starts, hits.targets, hits.significances, hits.counts, rows, group_of, groups), library.sizes
+        )
+
+    def without(self, excluded: np.ndarray, hits: Hits, library: Library) -> "Batch":
+        """Return the batch less the queries that this boolean array marks."""
+        return Batch.of(hits, self.graph.rows[~excluded[self.graph.rows]], library)
+
+
+class Outcome(NamedTuple):
+    """In the numbering of the batch's graph."""
+
+    steps: Steps
+    cluster_labels: np.ndarray  # each query's final group
+    placed_by: np.ndarray  # the step that put it there, or NO_STEP
+
+
+@kernel
+def _replay(joins: Joins, steps: Steps, sizes: np.ndarray, cluster_labels: np.ndarray, placed_by: np.ndarray) -> None:
+    """Fill in the sizes at each step, and each query's final group and the step that put it there."""
+    queries = len(placed_by)
+    for step in range(len(joins.joined)):
+        joined, into = joins.joined[step], joins.into[step]
+        for group in (joined, into):
+            if group < queries and sizes[group] == 1:
+                placed_by[group] = step
+        sizes[into] += sizes[joined]
+        steps.joined_sizes[step], steps.sizes[step] = sizes[joined], sizes[into]
+    for step in range(len(joins.joined) - 1, -1, -1):
+        joined, into = joins.joined[step], joins.into[step]
+        cluster_labels[joined] = cluster_labels[into]
+        if into >= queries:
+            placed_by[joined] = step
+        elif cluster_labels[into] >= queries:
+            placed_by[joined] = placed_by[into]  # it entered the family with its group
+
+
+def outcome_of(joins: Joins, confidences: np.ndarray, queries: int, family_sizes: np.ndarray) -> Outcome:
+    steps = Steps(*joins, confidences, np.empty_like(joins.joined), np.empty_like(joins.joined))
+    sizes = np.concatenate([np.ones(queries, np.int64), family_sizes])
+    cluster_labels, placed_by = np.arange(len(sizes)), np.full(queries, NO_STEP)
+    _replay(joins, steps, sizes, cluster_labels, placed_by)
+    return Outcome(steps, cluster_labels[:queries], placed_by)
+
+
+def run(batch: Batch, method: Method, cutoff: float) -> Outcome:
+    """The published rule."""
+    graph, threshold = batch.graph, threshold_for(cutoff)
+    tally, joins = new_tally(graph.groups), new_joins(len(graph.rows))
+    if method == "set":
+        merge_best_first(graph, threshold, tally, joins)
+    else:
+        place_in_turn(graph, threshold, method == "sequential", tally, joins)
+    taken = np.flatnonzero(joins.pairs)
+    if method == "single":
+        taken = taken[np.argsort(-joins.scores[taken], kind="stable")]
+    return outcome_of(joins.where(taken), np.full(len(taken), np.nan), len(graph.rows), batch.family_sizes)
+
+
+def _new_names(wanted: int, library: Library) -> np.ndarray:
+    taken = set(library.families)
+    names = (f"new_{number}" for number in count(1))
+    return texts(islice((name for name in names if name not in taken), wanted))
+
+
+def annotation_of(outcome: Outcome, batch: Batch, library: Library) -> Annotation:
+    """The batch's queries in input order. Those that it leaves out are skipped."""
+    rows, records, known = batch.graph.rows, len(batch.graph.starts) - 1, len(library.families)
+    steps, cluster_labels, placed_by = outcome
+
+    members = np.bincount(cluster_labels[cluster_labels < len(rows)], minlength=len(rows))
+    founders = np.argsort(-members, kind="stable")[: np.count_nonzero(members > 1)]
+    family_of_group = np.concatenate([np.full(len(rows), NO_FAMILY), np.arange(known)])
+    family_of_group[founders] = known + np.arange(len(founders))
+
+    family_of, step_of = np.full(records, NO_FAMILY), np.full(records, NO_STEP)
+    family_of[rows], step_of[rows] = family_of_group[cluster_labels], placed_by
+    skipped = np.ones(records, bool)
+    skipped[rows] = False
+
+    in_input_order = np.concatenate([rows, records + np.arange(known)])
+    steps = steps._replace(joined=in_input_order[steps.joined], into=in_input_order[steps.into])
+    families = np.concatenate([library.families, _new_names(len(founders), library)])
+    return replace(
+        Annotation.of(families, known, family_of, skipped, steps),
+        scores=np.append(steps.scores, np.nan)[step_of],
+        confidences=np.append(steps.confidences, np.nan)[step_of],
+    )
+
+
+def own_pairs(
+    batch: Batch, cluster_labels: np.ndarray, cutoff: float, with_queries: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Per query, the sum and number of its pairs below the cutoff with its home's library members.
+
+    For those marked `with_queries`, the other queries in that home count too.
+    """
+    totals, counts = np.zeros(len(cluster_labels)), np.zeros(len(cluster_labels), np.int64)
+    _add_own_pairs(batch.graph, threshold_for(cutoff), cluster_labels, with_queries, totals, counts)
+    return totals, counts
+
+
+@kernel
+def _add_own_pairs(
+    graph: Graph,
+    threshold: float,
+    cluster_labels: np.ndarray,
+    with_queries: np.ndarray,
+    totals: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    for query, row in enumerate(graph.rows):
+        for hit in range(
+            graph.starts[row], graph.starts[row + 1] if cluster_labels[query] >= len(cluster_labels) else 0
+        ):
+            group = graph.group_of[graph.targets[hit]]
+            if with_queries[query] and 0 <= group < len(cluster_labels):
+                group = cluster_labels[group]
+            if group == cluster_labels[query] and graph.significances[hit] > threshold:
+                total, pairs = amounts(graph, hit)
+                totals[query] += total
+                counts[query] += pairs
+
+
+def classify(batch: Batch, library: Library, method: Method, cutoff: float) -> Annotation:
+    """By the published rule."""
+    outcome = run(batch, method, cutoff)
+    result, rows = annotation_of(outcome, batch, library), batch.graph.rows
+    if method != "single":
+        _, pairs = own_pairs(batch, outcome.cluster_labels, cutoff, np.zeros(len(rows), bool))
+        result.indirect[rows] = (outcome.cluster_labels >= len(rows)) & (pairs == 0)
+    return result

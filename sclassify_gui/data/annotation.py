@@ -1,0 +1,198 @@
+"""What a batch of queries has been found to be, at one set of thresholds."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from sclassify_gui.data.arrays import Bools, Float32s, Float64s, Int8s, Int64s, Texts, require, within
+from sclassify_gui.data.hierarchy import NO_LEVEL
+from sclassify_gui.data.library import NO_FAMILY
+
+
+class Status(IntEnum):
+    """What became of a query. The names are those in the tables."""
+
+    known = 0
+    new = 1
+    unassigned = 2
+    skipped = 3
+
+
+class Steps(NamedTuple):
+    """Merge steps in order. With u queries, group g < u is named after query g, and u + k is known family k."""
+
+    joined: Int64s
+    into: Int64s
+    scores: Float64s  # the mean significance of the pairs that count
+    pairs: Int64s
+    confidences: Float64s  # NaN under the published rule
+    joined_sizes: Int64s
+    sizes: Int64s  # after the step, library members included
+
+    @classmethod
+    def none(cls) -> "Steps":
+        """Return no steps."""
+        return cls(*(np.zeros(0, kind) for kind in (int, int, float, int, float, int, int)))
+
+    def groups_after(self, taken: int, groups: int) -> np.ndarray:
+        """Return the group that each group is part of after this many steps."""
+        return cluster_labels_after(self.joined[:taken], self.into[:taken], groups)
+
+    def _queries_in(self, group: int, taken: int, queries: int) -> np.ndarray:
+        groups = max(queries, self.into.max() + 1)
+        return np.flatnonzero(self.groups_after(taken, groups)[:queries] == group)
+
+    def joining(self, step: int, queries: int) -> np.ndarray:
+        """Return the queries that move in this step, which is counted from 0."""
+        return self._queries_in(self.joined[step], step, queries)
+
+    def formed(self, step: int, queries: int) -> np.ndarray:
+        """Return the queries in the group that this step makes."""
+        return self._queries_in(self.into[step], step + 1, queries)
+
+
+def cluster_labels_after(joined: np.ndarray, into: np.ndarray, groups: int) -> np.ndarray:
+    """Return the group that each group ends in, once each of `joined` has gone into its partner."""
+    labels = np.arange(groups)
+    labels[joined] = into
+    for _ in range(len(labels).bit_length()):  # each round doubles the number of steps that have been followed
+        further = labels[labels]
+        if np.array_equal(further, labels):
+            break
+        labels = further
+    return labels
+
+
+class Regions(NamedTuple):
+    """The segments of queries that are in known families, by query and start."""
+
+    queries: Int64s
+    starts: Int64s  # from 0
+    ends: Int64s  # exclusive
+    families: Int64s
+    scores: Float64s
+    confidences: Float64s
+    fragment: Bools  # far shorter than the family's members
+
+    @classmethod
+    def none(cls) -> "Regions":
+        """Return no regions, as a rule that does not look for them gives."""
+        return cls(*(np.zeros(0, kind) for kind in (int, int, int, int, float, float, bool)))
+
+    def where(self, chosen: np.ndarray) -> "Regions":
+        """Return the chosen regions."""
+        return Regions(*(column[chosen] for column in self))
+
+
+def statuses(family_of: np.ndarray, known_families: int, skipped: np.ndarray) -> np.ndarray:
+    """Return each query's Status."""
+    cases = [skipped, family_of == NO_FAMILY, family_of < known_families]
+    return np.select(cases, [Status.skipped, Status.unassigned, Status.known], Status.new).astype(np.int8)
+
+
+@dataclass(frozen=True, eq=False)
+class Annotation:
+    """The level, family and confidence of each query, in input order. Sequences and structures share this type."""
+
+    families: Texts  # the library's families, then the new ones, largest first
+    known_families: int
+    steps: Steps  # as the rule took them, whatever the edits
+    regions: Regions  # where the rule looked for them
+    is_provisional: bool  # general values stand in for a model that is still being fitted to the library
+    # The rest have a value for each query.
+    family_of: Int64s  # an index into `families`, or NO_FAMILY
+    status: Int8s
+    scores: Float64s  # of the step that placed the query; NaN where none did
+    confidences: Float64s  # NaN under the published rule
+    related_to: Texts  # for a query in no known family: its superfamily or fold, if the library has that
+    related_levels: Int8s  # which of the two that is, as an index into LEVELS, or NO_LEVEL
+    indirect: Bools  # in a known family only thanks to other queries
+    likeliest: Int64s  # the best known family for a query that was left out of it, or NO_FAMILY
+    likeliest_confidences: Float64s
+    nearest: Int64s  # the known family with the best single hit, or NO_FAMILY
+    nearest_significances: Float32s  # of that hit
+    mostly_masked: Bools  # the search ignored most of its residues
+    edited: Texts  # the kind of edit that last touched it, or nothing
+
+    @classmethod
+    def of(
+        cls, families: np.ndarray, known_families: int, family_of: np.ndarray, skipped: np.ndarray, steps: Steps
+    ) -> "Annotation":
+        """Return an annotation with these families, and with nothing else said of any query."""
+        count = len(family_of)
+        return cls(
+            families=families,
+            known_families=known_families,
+            steps=steps,
+            regions=Regions.none(),
+            is_provisional=False,
+            family_of=family_of,
+            status=statuses(family_of, known_families, skipped),
+            scores=np.full(count, np.nan),
+            confidences=np.full(count, np.nan),
+            related_to=np.full(count, "", object),
+            related_levels=np.full(count, NO_LEVEL, np.int8),
+            indirect=np.zeros(count, bool),
+            likeliest=np.full(count, NO_FAMILY),
+            likeliest_confidences=np.full(count, np.nan),
+            nearest=np.full(count, NO_FAMILY),
+            nearest_significances=np.full(count, -np.inf, np.float32),
+            mostly_masked=np.zeros(count, bool),
+            edited=np.full(count, "", object),
+        )
+
+    def check(self) -> None:
+        """Refuse a stored annotation whose arrays do not fit together."""
+        count = len(self.family_of)
+        arrays = [value for value in vars(self).values() if isinstance(value, np.ndarray)]
+        require(all(array.shape == (count,) for array in arrays if array is not self.families))
+        require(within(self.status, 0, len(Status)) and within(self.related_levels, 0, NO_LEVEL + 1))
+        for families in (self.family_of, self.likeliest, self.nearest, self.regions.families):
+            require(within(families, NO_FAMILY, len(self.families)))
+        require(within(self.regions.queries, 0, count) and within(self.steps.joined, 0, count))
+        require(within(self.steps.into, 0, count + self.known_families))
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """The number of queries in each family."""
+        return np.bincount(self.family_of[self.family_of != NO_FAMILY], minlength=len(self.families))
+
+    @property
+    def new_families(self) -> int:
+        """The number of families that are not the library's."""
+        return len(self.families) - self.known_families
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Each query's family name, empty where it has none."""
+        return self.names_of(self.family_of)
+
+    @property
+    def levels(self) -> np.ndarray:
+        """The lowest of LEVELS at which the library has each query's category, or NO_LEVEL."""
+        return np.where(self.status == Status.known, 0, self.related_levels)
+
+    @property
+    def categories(self) -> np.ndarray:
+        """The name of that category, empty where there is none."""
+        return np.where(self.status == Status.known, self.labels, self.related_to)
+
+    def names_of(self, families: np.ndarray) -> np.ndarray:
+        """Return the names of these families. NO_FAMILY gets an empty one."""
+        return np.append(self.families, "")[families]
+
+    def members(self, family: int) -> np.ndarray:
+        """Return the queries in a family."""
+        return np.flatnonzero(self.family_of == family)
+
+    def family_named(self, name: str) -> int | None:
+        """Return the index of the family with this name, if there is one."""
+        found = np.flatnonzero(self.families == name)
+        return int(found[0]) if len(found) else None
+
+    def count(self, status: Status) -> int:
+        """Return the number of queries with this status."""
+        return int(np.count_nonzero(self.status == status))

@@ -1,0 +1,146 @@
+"""A library of known families."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from sclassify_gui.data.arrays import Int32s, Texts, digest_of, offsets, require, texts, within
+from sclassify_gui.data.hierarchy import LEVELS, Hierarchy
+from sclassify_gui.data.proteins import Proteins
+from sclassify_gui.data.structures import Structures, Traces
+
+NO_FAMILY = -1
+FOLDS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Library:
+    """Named families, and the member sequences or structures that stand for them.
+
+    The families are listed apart from the members, so a family need not have any. In a library with a hierarchy,
+    each member also has a superfamily and a fold, and may have no family.
+    """
+
+    proteins: Proteins  # the members
+    families: Texts  # sorted, so that ties between families break on their names
+    family_of: Int32s  # per member: an index into `families`, or NO_FAMILY
+    descriptions: Mapping[str, str] = field(default_factory=dict)  # by name, for the families that have one
+    parents: Texts | None = None  # (members, 2): the superfamily and the fold
+    traces: Traces | None = None
+    is_excerpt: bool = False  # most members lack their id and sequence; see `excerpt`
+
+    @classmethod
+    def of(
+        cls, proteins: Proteins, labels: Sequence[str] | np.ndarray, descriptions: Mapping[str, str] | None = None
+    ) -> "Library":
+        """Return a library in which each protein is in the family that its label names."""
+        families = sorted(set(labels))
+        number = {family: index for index, family in enumerate(families)}
+        family_of = np.fromiter((number[label] for label in labels), np.int32)
+        described = {name: text for name, text in (descriptions or {}).items() if text and name in number}
+        return Library(proteins, texts(families), family_of, described)
+
+    @classmethod
+    def in_hierarchy(cls, structures: Structures, names: np.ndarray) -> "Library":
+        """Return a library of structures. `names` is (members, LEVELS), with an empty name for no family."""
+        hierarchy = Hierarchy(names)
+        family_of = hierarchy.labels[0].astype(np.int32)
+        return Library(structures.proteins, hierarchy.categories[0], family_of, {}, names[:, 1:], structures.traces)
+
+    @classmethod
+    def unlabelled(cls, proteins: Proteins) -> "Library":
+        """Return a library in which each protein is a family of its own, with no name."""
+        if not proteins.lengths.all():
+            proteins = proteins.take(np.flatnonzero(proteins.lengths))
+        return Library(proteins, np.full(len(proteins), "", object), np.arange(len(proteins), dtype=np.int32))
+
+    @classmethod
+    def empty(cls) -> "Library":
+        """Return the library of a job that has none."""
+        return cls.of(Proteins.empty(), [])
+
+    def check(self) -> None:
+        """Refuse a stored library whose arrays do not fit together."""
+        lowest = NO_FAMILY if self.has_hierarchy else 0
+        require(len(self.family_of) == self.member_count and within(self.family_of, lowest, len(self.families)))
+        require(self.is_excerpt or self.proteins.lengths.all())
+        require(self.parents is None or self.parents.shape == (self.member_count, len(LEVELS) - 1))
+        if self.traces:
+            self.structures.check()
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether there is nothing to assign a query to."""
+        return not (len(self.families) or self.has_hierarchy)
+
+    @property
+    def has_hierarchy(self) -> bool:
+        """Whether the members have superfamilies and folds, as the consensus needs."""
+        return self.parents is not None
+
+    @property
+    def member_count(self) -> int:
+        """The number of member sequences."""
+        return len(self.proteins)
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Each member's family name."""
+        return np.append(self.families, "")[self.family_of]
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """The number of members of each family."""
+        return np.bincount(self.family_of[self.family_of != NO_FAMILY], minlength=len(self.families))
+
+    @cached_property
+    def members(self) -> list[np.ndarray]:
+        """The members of each family, in content order."""
+        order = self.proteins.content_order()
+        order = order[self.family_of[order] != NO_FAMILY]
+        by_family = order[np.argsort(self.family_of[order], kind="stable")]
+        return np.split(by_family, offsets(self.sizes)[1:])[:-1]
+
+    @cached_property
+    def hierarchy(self) -> Hierarchy:
+        """Each member's family, superfamily and fold. Only a library that `has_hierarchy` has this."""
+        assert self.parents is not None
+        return Hierarchy(np.column_stack([self.labels, self.parents]))
+
+    @cached_property
+    def structures(self) -> Structures:
+        """The members, with the coordinates of those that have any."""
+        return Structures(self.proteins, self.traces) if self.traces else Structures.unsolved(self.proteins)
+
+    @cached_property
+    def digest(self) -> bytes:
+        """A checksum of all that a search depends on: ids, sequences, families and structures."""
+        arrays = [np.frombuffer(self.proteins.digest, np.uint8), self.families, self.family_of, *(self.traces or ())]
+        return digest_of(*arrays, *([] if self.parents is None else [self.parents]))
+
+    def excerpt(self, named: np.ndarray, complete: np.ndarray) -> "Library":
+        """Return the same families and numbering, with ids only for `named` and sequences only for `complete`.
+
+        Both are boolean arrays with a value for each member.
+        """
+        whole = self.proteins
+        kept = np.flatnonzero(complete)
+        proteins = replace(
+            whole,
+            ids=np.where(named | complete, whole.names, ""),
+            descriptions=np.where(complete, whole.descriptions, ""),
+            notes=np.where(complete, whole.notes, ""),
+            files=np.where(complete, whole.files, ""),
+            lengths=whole.lengths * complete,
+            residues=whole.take(kept).residues,
+        )
+        traces = self.traces and self.structures.take(kept).traces._replace(solved=self.traces.solved & complete)
+        return Library(proteins, self.families, self.family_of, self.descriptions, self.parents, traces, True)
+
+
+def folds_of(library: Library, seed: int) -> np.ndarray:
+    """Return each member's fold of cross-validation, which depends only on its id."""
+    return np.array([zlib.crc32(id_.encode(), seed) % FOLDS for id_ in library.proteins.ids])

@@ -1,0 +1,133 @@
+"""Protein sequences, and the files that they came from."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from sclassify_gui.data.arrays import Bytes, Int64s, Texts, digest_of, offsets, require, stable_hashes, texts
+from sclassify_gui.runtime.problems import Problem
+
+_PER_RECORD = ("ids", "descriptions", "notes", "files", "lines", "lengths")
+
+
+class Source(NamedTuple):
+    """A file as it was when read."""
+
+    path: str  # as the user gave it
+    sha256: str
+    families_from: str = ""
+    location: str = ""  # the absolute path, which keeps the file from being overwritten; reports leave it out
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """What run.json and the report say of the file."""
+        return {"path": self.path, "sha256": self.sha256, "families_from": self.families_from}
+
+
+@dataclass(frozen=True, eq=False)
+class Proteins:
+    """n records in input order. A skipped record stays, with no residues and a note that says why."""
+
+    ids: Texts  # as in the file
+    descriptions: Texts
+    notes: Texts
+    files: Texts
+    lines: Int64s
+    lengths: Int64s
+    residues: Bytes  # upper-case ASCII, every sequence end to end
+    problems: tuple[Problem, ...] = ()
+    sources: tuple[Source, ...] = ()
+
+    @classmethod
+    def empty(cls) -> "Proteins":
+        none, zero = texts([]), np.zeros(0, np.int64)
+        return cls(none, none, none, none, zero, zero, np.zeros(0, np.uint8))
+
+    @classmethod
+    def join(cls, parts: Sequence["Proteins"]) -> "Proteins":
+        if len(parts) < 2:
+            return parts[0] if parts else cls.empty()
+        return cls(
+            **{name: np.concatenate([getattr(part, name) for part in parts]) for name in _PER_RECORD},
+            residues=np.concatenate([part.residues for part in parts]),
+            problems=tuple(problem for part in parts for problem in part.problems),
+            sources=tuple(source for part in parts for source in part.sources),
+        )
+
+    def check(self) -> None:
+        """Refuse stored proteins whose arrays do not fit together."""
+        require(all(getattr(self, name).shape == (len(self),) for name in _PER_RECORD))
+        require((self.lengths >= 0).all() and self.lengths.sum() == len(self.residues))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return offsets(self.lengths)
+
+    @cached_property
+    def names(self) -> np.ndarray:
+        """The ids made unique: the second record called x is x#2."""
+        taken = set(self.ids)
+        if len(taken) == len(self):
+            return self.ids
+        names, seen = self.ids.copy(), Counter[str]()
+        for index, id_ in enumerate(self.ids):
+            seen[id_] += 1
+            if seen[id_] > 1:
+                while f"{id_}#{seen[id_]}" in taken:
+                    seen[id_] += 1
+                names[index] = f"{id_}#{seen[id_]}"
+        return names
+
+    @cached_property
+    def keys(self) -> np.ndarray:
+        """uint64, from name and sequence: what a protein is known by from one batch to the next."""
+        return stable_hashes(name.encode() + b"\0" + self.letters(index) for index, name in enumerate(self.names))
+
+    @cached_property
+    def digest(self) -> bytes:
+        """A checksum of the ids and sequences."""
+        return digest_of(self.ids, self.lengths, self.residues)
+
+    @cached_property
+    def _orders(self) -> dict[int, np.ndarray]:
+        return {}
+
+    @cached_property
+    def _by_key(self) -> np.ndarray:
+        return np.argsort(self.keys)
+
+    def find(self, keys: np.ndarray) -> np.ndarray:
+        """The records with these keys, as far as they are here."""
+        at = self._by_key[np.searchsorted(self.keys, keys, sorter=self._by_key).clip(max=len(self) - 1)]
+        return at[self.keys[at] == keys]
+
+    def letters(self, index: int) -> bytes:
+        return self.residues[self.starts[index] : self.starts[index + 1]].tobytes()
+
+    def sequence(self, index: int) -> str:
+        return self.letters(index).decode()
+
+    def content_order(self, seed: int = 0) -> np.ndarray:
+        """The records that have residues, in an order that shuffling the input does not change."""
+        if seed not in self._orders:
+            by_sequence = stable_hashes(map(self.letters, range(len(self))), seed)
+            order = np.lexsort((stable_hashes(id_.encode() for id_ in self.ids), by_sequence))
+            self._orders[seed] = order[self.lengths[order] > 0]
+        return self._orders[seed]
+
+    def take(self, indices: np.ndarray) -> "Proteins":
+        kept = bytearray()
+        for index in indices:
+            kept += self.letters(index)
+        columns = {name: getattr(self, name)[indices] for name in _PER_RECORD}
+        return replace(self, **columns, residues=np.frombuffer(kept, np.uint8))
+
+    def problem(self, index: int | np.integer, cause: str) -> Problem:
+        return Problem(self.files[index], int(self.lines[index]), self.ids[index], cause)

@@ -1,1 +1,0 @@
-"""Cross-validation on a library, and the coefficients and limits that follow from it."""

@@ -1,1 +1,0 @@
-"""Why a query is where it is, and what a family is like."""

@@ -1,0 +1,42 @@
+"""What one file or folder holds: proteins, and the fields that might name their families."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from sclassify_gui.data.proteins import Proteins
+from sclassify_gui.io.text import plain_name
+from sclassify_gui.runtime.problems import InputError
+
+FILE_NAME = "file name"
+RUN = "run"  # in an export: a tag that tells its new_1 from another run's, even in one file
+ALIGNMENT_SUFFIXES = (".afa", ".a2m", ".a3m", ".aln", ".clustal", ".clw", ".mfa", ".sto", ".sth", ".stk", ".stockholm")
+FLAT_FILE_SUFFIXES = (".gb", ".gbk", ".gbf", ".gbff", ".genbank", ".gp", ".gpff", ".embl")
+FASTA_SUFFIXES = (".fa", ".faa", ".fasta", ".fas", ".fsa", ".fst", ".pep", ".pro", ".aa")
+SEQUENCE_SUFFIXES = (*FASTA_SUFFIXES, *ALIGNMENT_SUFFIXES, *FLAT_FILE_SUFFIXES)
+
+Field = Callable[[], np.ndarray]  # a text per protein, worked out only when it is wanted
+
+
+class NoSequences(InputError):
+    """The file is readable, but not as proteins. It may be a label table."""
+
+
+@dataclass(frozen=True, eq=False)
+class Entries:
+    path: Path
+    form: str  # for people: "FASTA", "folder"
+    proteins: Proteins
+    fields: Mapping[str, Field]
+    default: str | None  # the field that holds the families, where that is plain
+    no_default: str = "No family labels were found."
+
+
+def name_of_file(path: Path) -> str:
+    """Return the file's name without the suffixes of formats and of compression."""
+    name = plain_name(path)
+    while name.suffix.lower() in (*SEQUENCE_SUFFIXES, ".txt", ".ali", ".dat"):
+        name = Path(name.stem)
+    return name.name

@@ -1,0 +1,166 @@
+"""Give a library's structures their family, superfamily and fold."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from sclassify_gui.data.arrays import texts
+from sclassify_gui.data.hierarchy import LEVELS
+from sclassify_gui.data.labels import is_placeholder
+from sclassify_gui.data.library import Library
+from sclassify_gui.data.proteins import Proteins
+from sclassify_gui.io.labels.family_names import with_one_spelling, without_placeholders
+from sclassify_gui.io.labels.ids import SEVERAL_FIT, spellings
+from sclassify_gui.io.labels.label_table import ECOD, LabelTable, read_label_table
+from sclassify_gui.io.labels.labelling import Labelling, find_field, listed, picked
+from sclassify_gui.io.library import CONFLICT, table_labels
+from sclassify_gui.io.structure_files import Found, as_batch
+from sclassify_gui.io.structures.chains import stem_of
+from sclassify_gui.io.text import source_of
+from sclassify_gui.runtime.monitor import Monitor
+from sclassify_gui.runtime.problems import InputError, Problem, counted
+
+SEPARATORS = (".", ",", "/", ";", ">", "|", ":")
+CATH_FAMILY = "CATH S35 cluster"
+_SCOP, _CATH = re.compile(r"[a-l](\.\d+){1,3}"), re.compile(r"[1-6](\.\d+){3,}")
+_DOTTED = re.compile(r"(\d+|[a-l])(\.\d+){2,}")
+_PATH = re.compile(r"[^/>;|]+([/>;|][^/>;|]+){2,}")
+ECOD_DEPTHS = (4, 2, 1)  # of X.H.T.F: the F-group, the homology group and the possible-homology group
+
+
+class NoLabels(InputError):
+    """A label table would help."""
+
+
+def _by_depth(labels: np.ndarray, depths: Sequence[int] | None) -> np.ndarray:
+    """A label that stops short has no family. So has SCOPe's .0, and CATH's superfamily without its cluster."""
+    distinct = set(labels) - {"", CONFLICT}
+    separator = max(SEPARATORS, key=lambda each: sum(each in label for label in distinct))
+    usual = max(Counter(label.count(separator) + 1 for label in distinct).items(), key=lambda it: it[::-1])[0]
+    is_scop = 2 * sum(map(bool, map(_SCOP.fullmatch, distinct))) > len(distinct)
+    if depths is None and usual == 1:
+        advice = "Use labels such as a.1.1.2 or fold/superfamily/family, or columns with those three names."
+        raise InputError(f'The labels, such as "{min(distinct)}", have no hierarchy. {advice}')
+    family, *above = depths or (
+        (4, 3, 2)
+        if is_scop
+        else (5, 4, 3)
+        if all(map(_CATH.fullmatch, distinct))
+        else (usual, usual - 1, max(usual - 2, 1))
+    )
+
+    def names(label: str) -> list[str]:
+        parts = label.split(separator)
+        has_family = len(parts) >= family and not (is_scop and parts[family - 1] == "0")
+        paths = (parts[:depth] for depth in (family * has_family, *above))
+        return [separator.join(path).strip() if path and not is_placeholder(path[-1].strip()) else "" for path in paths]
+
+    return np.array(list(map({label: names(label) for label in set(labels)}.get, labels)), object)
+
+
+def _by_column(columns: Sequence[np.ndarray]) -> np.ndarray:
+    """Where a name recurs under two parents, that level's names are led by their parents'."""
+    names = np.stack(columns, axis=1)
+    for level in reversed(range(len(LEVELS) - 1)):
+        named = names[:, level] != ""
+        if len({*map(tuple, names[named, level : level + 2])}) > len(set(names[named, level])):
+            names[named, level] = names[named, level + 1] + "." + names[named, level]
+    return np.where((np.stack(columns) == CONFLICT).any(axis=0)[:, None], CONFLICT, names)
+
+
+def _hierarchy_column(table: LabelTable) -> str:
+    """Return the column with each member's place: the usual one of its format, or the only one that looks the part."""
+    if CATH_FAMILY in table.fields:
+        return CATH_FAMILY
+
+    def columns_like(pattern: re.Pattern[str]) -> list[str]:
+        cells = {name: set(filter(None, column)) for name, column in table.fields.items()}
+        return [name for name, own in cells.items() if 2 * sum(bool(pattern.fullmatch(c)) for c in own) > len(own)]
+
+    dotted = columns_like(_DOTTED)
+    if table.default and (table.default in dotted or len(dotted) != 1):
+        return table.default
+    if len(found := dotted or columns_like(_PATH)) != 1:
+        cause = f"It is not clear which column holds the hierarchy, of {listed(found or table.fields)}."
+        raise InputError.at(table.path, f"{cause} Choose one (--family-field), or one for each level (--levels).")
+    return found[0]
+
+
+def _from_table(
+    proteins: Proteins, path: Path, levels: Sequence[str] | None, monitor: Monitor
+) -> tuple[list[np.ndarray], Sequence[int] | None, list[Problem]]:
+    """Return one column or one for each level, the depths that the table's format implies, and the problems.
+
+    A row may name a whole file, or one chain as 1abc_A, 1abcA or 1abc:A.
+    """
+    stems, spelt = [stem_of(Path(file)) for file in proteins.files], dict[str, str]()
+    for id_, stem, file, line in zip(proteins.ids, stems, proteins.files, proteins.lines, strict=True):
+        if not line:
+            spelt |= {stem: stem, Path(file).name: stem}
+            spelt |= {stem + mark + id_[len(stem) + 1 :]: id_ for mark in ("", ":", ".") if id_ != stem}
+    spelt |= {form: id_ for form, id_ in spellings(proteins.ids).items() if id_ != SEVERAL_FIT or form not in spelt}
+    table = read_label_table(path, spelt, monitor)
+    if levels is None and all(find_field(level, table.fields) for level in LEVELS):
+        levels = LEVELS
+    columns, problems = [], list[Problem]()
+    for field in levels or [_hierarchy_column(table)]:
+        label_of, found = table_labels(table, spelt, Labelling(field))
+        columns.append(
+            texts(label_of.get(id_) or label_of.get(stem, "") for id_, stem in zip(proteins.ids, stems, strict=True))
+        )
+        problems += found
+    is_ecod = table.form == ECOD and find_field(field, table.fields) == table.default
+    return columns, ECOD_DEPTHS if is_ecod else None, list(dict.fromkeys(problems))
+
+
+def _parsed_levels(levels: str | None) -> tuple[list[int] | None, list[str] | None]:
+    """Depths, or else columns."""
+    if not levels:
+        return None, None
+    given = [part.strip() for part in levels.split(",")]
+    depths = [int(part) for part in given if part.isdecimal()]
+    if len(given) != len(LEVELS) or (len(depths) == len(given) and not depths[0] >= depths[1] >= depths[2] > 0):
+        raise InputError(
+            f'"{levels}" does not give the family, superfamily and fold. Give depths, as 4,3,2, or columns.'
+        )
+    return (depths, None) if len(depths) == len(given) else (None, given)
+
+
+def library_in_hierarchy(
+    found: Found, table: Path | None, levels: str | None, monitor: Monitor, field: str | None = None
+) -> Library:
+    """Records with no sequence or no place in the hierarchy are left out, and listed among the problems."""
+    structures, proteins = found.structures, found.structures.proteins
+    depths, fields = _parsed_levels(levels)
+    fields = fields or ([field] if field else None)
+    if table:
+        columns, usual_depths, problems = _from_table(proteins, table, fields, monitor)
+    else:
+        own, problems = without_placeholders(picked(found.labels, None), proteins.problem)
+        columns, usual_depths = [own], None
+    if not set(columns[-1]) - {"", CONFLICT} or (fields and not table):
+        raise NoLabels.at(proteins.files[0], "The library's files give no hierarchy. Give a label table (--labels).")
+    levels_given = list(_by_depth(columns[0], depths or usual_depths).T) if len(columns) == 1 else columns
+    for at, column in enumerate(levels_given):
+        levels_given[at], respelt = with_one_spelling(proteins, column, ids={"", CONFLICT})
+        problems += respelt
+    names = np.stack(levels_given, axis=1) if len(columns) == 1 else _by_column(levels_given)
+
+    usable = proteins.lengths > 0
+    twins = usable & ~structures.solved & np.isin(proteins.ids.astype(str), proteins.ids[structures.solved].astype(str))
+    if twins.any():
+        cause = f"Left out: {counted(int(twins.sum()), 'sequence')} with the id of a structure, which is used."
+        problems.append(proteins.problem(np.argmax(twins), cause))
+    placed = (names[:, 1:] != "").all(axis=1) & (names != CONFLICT).all(axis=1)
+    cause = "Skipped: it has no label, or more than one, for its superfamily and fold."
+    problems += [proteins.problem(index, cause) for index in np.flatnonzero(usable & ~twins & ~placed)]
+    if not len(kept := np.flatnonzero(usable & ~twins & placed)):
+        raise NoLabels.at(table or proteins.files[0], "No usable member has a superfamily and a fold.")
+    kept = kept[np.argsort(proteins.ids[kept], kind="stable")]  # ties then break alike in any order of files
+    sources = (*proteins.sources, *([source_of(table)] if table else []))
+    return Library.in_hierarchy(
+        as_batch([structures.take(kept).but(problems=(*proteins.problems, *problems), sources=sources)]), names[kept]
+    )

@@ -1,0 +1,1 @@
+"""The ways in which a library gives its proteins their families."""

@@ -1,0 +1,53 @@
+"""The user's choice of where a library's families stand."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from sclassify_gui.data.arrays import texts
+from sclassify_gui.data.labels import tidy_label
+from sclassify_gui.io.labels.headers import captured
+from sclassify_gui.runtime.problems import InputError
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """The field is taken first, then the pattern picks from it, then the level shortens that."""
+
+    field: str | None = None  # None: as detected, or the whole header if there is a pattern
+    pattern: str | None = None
+    level: str | None = None  # a number of leading parts, or a level's name
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name} {value}" for name, value in vars(self).items() if value)
+
+
+def listed(fields: Collection[str]) -> str:
+    return ", ".join(f'"{name}"' for name in fields)
+
+
+def find_field(wanted: str, fields: Collection[str]) -> str | None:
+    """Case does not matter, OS stands for OS=, and 3 for word 3 or column 3."""
+    by_spelling = {name.casefold(): name for name in fields}
+    spelt = wanted.strip().casefold()
+    forms = (spelt, f"{spelt}=", f"word {spelt}", f"column {spelt}")
+    return next((by_spelling[form] for form in forms if form in by_spelling), None)
+
+
+def each_label(values: np.ndarray, change: Callable[[str], str]) -> np.ndarray:
+    """Apply the change to every value, working it out once for each distinct one."""
+    return texts(map({value: change(value) for value in set(values)}.__getitem__, values))
+
+
+def picked(values: np.ndarray, pattern: str | None) -> np.ndarray:
+    """Return the values tidied, or what the pattern picks from each."""
+    values = each_label(values, tidy_label)
+    if not pattern:
+        return values
+    try:
+        compiled = re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise InputError(f"The pattern {pattern} is not a regular expression: {error}.") from None
+    return each_label(values, lambda value: captured(compiled, min(compiled.groups, 1), value).strip())

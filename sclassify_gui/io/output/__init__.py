@@ -1,0 +1,1 @@
+"""Writing files without harming any that are there."""

@@ -1,1 +1,0 @@
-"""The calibrated rule's evidence: family profiles, the fit to them, regions, and links within a batch."""

@@ -1,0 +1,1 @@
+"""The stages from a library and queries to an annotation, and projects that store them."""

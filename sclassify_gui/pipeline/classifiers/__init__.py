@@ -1,0 +1,1 @@
+"""The rules, each behind one interface: fit it to a library, choose thresholds, and predict an annotation."""

@@ -1,0 +1,87 @@
+"""The published rule: the best mean significance over the pairs below the cutoff."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from sclassify_gui.classify.average import Batch, classify
+from sclassify_gui.data.annotation import Annotation
+from sclassify_gui.data.choices import Method
+from sclassify_gui.data.curves import Curves
+from sclassify_gui.data.hits import LOOSEST_CUTOFF, Hits
+from sclassify_gui.data.library import Library
+from sclassify_gui.data.models import FittedModel
+from sclassify_gui.data.result import DoubtfulCounts, Summary
+from sclassify_gui.data.settings import RequestedThresholds, Settings, Thresholds
+from sclassify_gui.io.prepared import Part
+from sclassify_gui.pipeline.classifiers.base import Classifier, model_name
+from sclassify_gui.runtime.monitor import Monitor
+from sclassify_gui.scorers.base import MemberEvidence
+from sclassify_gui.validate import confidence, cutoff
+from sclassify_gui.validate.cross_validation import CrossValidation
+from sclassify_gui.validate.sample import QUICK_SAMPLE, sample_for
+
+
+@dataclass(frozen=True, eq=False)
+class AverageClassifier(Classifier):
+    """Its model is just the library's curves, from which auto takes the cutoff."""
+
+    library: Library
+    hits: Hits
+    batch: Batch
+    method: Method
+    model: FittedModel
+    _doubts: dict[float, DoubtfulCounts] = field(default_factory=dict, init=False, repr=False)
+
+    @staticmethod
+    def part(settings: Settings) -> Part[Curves]:
+        return Part(model_name("average", settings), Curves, lambda *_: True)
+
+    @staticmethod
+    def tested_members(library: Library, settings: Settings) -> np.ndarray:
+        return sample_for(library, QUICK_SAMPLE, settings)
+
+    @staticmethod
+    def fit(library: Library, members: MemberEvidence, jobs: Sequence[Settings], monitor: Monitor) -> list[Curves]:
+        validation = CrossValidation(library, members, jobs[0], monitor)
+        return [validation.average_curves(settings.method) for settings in jobs]
+
+    @property
+    def is_fitted(self) -> bool:
+        return self.model.average is not None
+
+    def needs_model(self, requested: RequestedThresholds) -> bool:
+        return requested.cutoff is None and cutoff.can_tell(self.library)
+
+    def _doubt_at(self, at: float) -> DoubtfulCounts:
+        if at not in self._doubts:
+            annotation = self.predict(Thresholds(at, ""))
+            self._doubts[at] = cutoff.doubt_in(annotation, self.library, self.hits, self.method, at)
+        return self._doubts[at]
+
+    def choose(self, requested: RequestedThresholds) -> Thresholds:
+        if requested.cutoff is not None:
+            return Thresholds(requested.cutoff, "")
+        if self.model.average is None:
+            suggested = cutoff.without_curves(self.library)
+        else:
+            suggested = cutoff.from_curves(self.library, self.model.average, requested.tolerated)
+        return cutoff.tightened(suggested, self._doubt_at)
+
+    def predict(self, thresholds: Thresholds) -> Annotation:
+        return classify(self.batch, self.library, self.method, thresholds.cutoff)
+
+    def summarise(self, requested: RequestedThresholds, thresholds: Thresholds, annotation: Annotation) -> Summary:
+        doubt = cutoff.doubt_in(annotation, self.library, self.hits, self.method, thresholds.cutoff)
+        drawn = []
+        if calibration := self.model.calibrated:  # for comparison
+            drawn.append(
+                (calibration.curves, confidence.tradeoff(calibration.predictions, confidence.EVEN, LOOSEST_CUTOFF))
+            )
+        if curves := self.model.average:
+            drawn.append((curves, curves.tradeoff()))
+        return Summary(thresholds, doubt).with_curves(drawn)
+
+    def without(self, excluded: np.ndarray) -> "AverageClassifier":
+        return replace(self, batch=self.batch.without(excluded, self.hits, self.library))

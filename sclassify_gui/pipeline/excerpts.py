@@ -1,0 +1,73 @@
+"""A project refers to a large prepared library by its checksum, and keeps only an excerpt of it."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path, PurePath
+
+import numpy as np
+
+from sclassify_gui.data.consensus import NOBODY
+from sclassify_gui.data.library import Library
+from sclassify_gui.io.prepared import PreparedLibrary
+from sclassify_gui.pipeline.job import Job
+from sclassify_gui.runtime.problems import InputError
+
+LARGEST_COPIED = 1_000_000  # residues
+
+
+def is_referred_to(library: Library) -> bool:
+    """Tell whether a project leaves this library in its own file."""
+    has_file = isinstance(library, PreparedLibrary) and library.file is not None
+    return library.is_excerpt or (has_file and len(library.proteins.residues) > LARGEST_COPIED)
+
+
+def _members_in_results(job: Job) -> tuple[np.ndarray, np.ndarray]:
+    """Return which members any result names, and which are some query's best match."""
+    hits = job.evidence.hits
+    members = job.library.member_count
+    named = np.zeros(members + len(job.queries), bool)
+    best = np.zeros_like(named)
+    strongest = hits.strongest(hits.per_hit(lambda pairs: pairs.targets < members, bool))
+    named[hits.targets] = True
+    best[hits.targets[hits.per_hit(lambda pairs: pairs.significances == strongest[pairs.rows], bool)]] = True
+    if job.findings.consensus:
+        for chosen in job.findings.consensus.decisions.members_named:
+            best[chosen[chosen != NOBODY]] = True
+    return named, best
+
+
+def as_stored(library: Library, job: Job | None, first_member: int) -> Library:
+    """Return the library as a project holds it. Its members are those of the job's library from `first_member` on."""
+    if library.is_excerpt or not is_referred_to(library):
+        return library
+    if job is None:
+        nobody = np.zeros(library.member_count, bool)
+        return library.excerpt(nobody, nobody)
+    own = slice(first_member, first_member + library.member_count)
+    named, best = _members_in_results(job)
+    return library.excerpt(named[own], best[own])
+
+
+def in_full(library: Library, project_folder: Path) -> Library:
+    """Return the whole library for an excerpt, if its very file is where it was or beside the project."""
+    if not library.is_excerpt:
+        return library
+    (source,) = library.proteins.sources
+    for path in dict.fromkeys([Path(source.location), project_folder / PurePath(source.path).name]):
+        with suppress(InputError):
+            found = PreparedLibrary.load(path) if path.is_file() else None
+            if found and found.file and found.file.sha256 == source.sha256:
+                file = source._replace(location=found.file.location)
+                return replace(found, proteins=replace(found.proteins, sources=(file,)), file=file)
+    return library
+
+
+def missing_notice(libraries: Iterable[Library]) -> list[str]:
+    """Return a sentence for each library of which only an excerpt could be opened."""
+    names = [PurePath(library.proteins.sources[0].path).name for library in libraries if library.is_excerpt]
+    return [
+        f"The prepared library {name} was not found, or has changed. The results are complete, but most members' "
+        "sequences are missing. To classify again, put the file beside the project and open the project again."
+        for name in names
+    ]

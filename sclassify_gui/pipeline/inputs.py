@@ -1,0 +1,125 @@
+"""The libraries and batches of queries that are open, each of which can be switched off."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from sclassify_gui.data.annotation import Annotation, Status
+from sclassify_gui.data.library import Library
+from sclassify_gui.data.proteins import Proteins
+from sclassify_gui.data.table import Table, problem_table
+from sclassify_gui.io.labels.family_names import named_beside
+from sclassify_gui.io.labels.labelling import Labelling
+from sclassify_gui.io.library import AS_DETECTED, Contents, join_libraries
+from sclassify_gui.io.prepared import PreparedLibrary
+from sclassify_gui.io.sequences.queries import join_queries
+from sclassify_gui.runtime.problems import counted
+
+
+def name_of(paths: tuple[Path, ...]) -> str:
+    return paths[0].absolute().name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
+
+
+@dataclass(frozen=True, eq=False)
+class OpenLibrary:
+    paths: tuple[Path, ...]  # or a name, where it has no file
+    library: Library
+    enabled: bool = True
+    contents: Contents | None = None  # while these are at hand, the families can be chosen again
+    how: Labelling = AS_DETECTED
+
+    @property
+    def summary(self) -> str:
+        families = counted(len(self.library.families), "family", "families")
+        return f"{counted(self.library.member_count, 'protein')}, {families}"
+
+
+@dataclass(frozen=True, eq=False)
+class OpenQueries:
+    paths: tuple[Path, ...]
+    proteins: Proteins
+    enabled: bool = True
+
+    @property
+    def summary(self) -> str:
+        return counted(len(self.proteins), "protein")
+
+
+Item = OpenLibrary | OpenQueries
+
+
+def _identity(item: Item) -> tuple[type, tuple[Path, ...]]:
+    return type(item), tuple(path.absolute() for path in item.paths)
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    items: tuple[Item, ...] = ()
+    library: Library = field(default_factory=Library.empty)
+    queries: Proteins = field(default_factory=Proteins.empty)
+    problems: Table = field(default_factory=lambda: problem_table(()))
+
+    @classmethod
+    def of(cls, library: Library, queries: Proteins) -> "Inputs":
+        """Return these two as the only inputs."""
+
+        def paths(files: Iterable[str]) -> tuple[Path, ...]:
+            return tuple(map(Path, dict.fromkeys(files)))
+
+        file = library.file if isinstance(library, PreparedLibrary) else None
+        library_paths = paths([file.path] if file else library.proteins.files)
+        items = (OpenLibrary(library_paths, library), OpenQueries(paths(queries.files), queries))
+        return cls(tuple(item for item in items if item.paths), library, queries)
+
+    def fresh_name(self, stem: str) -> tuple[Path]:
+        taken = {item.paths for item in self.items}
+        return next(name for name in ((Path(f"{stem} {number}"),) for number in count(1)) if name not in taken)
+
+    def with_items(self, *added: Item) -> "Inputs":
+        """Opening the same files again replaces them."""
+        return self._rebuilt(tuple({_identity(item): item for item in (*self.items, *added)}.values()), added)
+
+    def with_new(self, *added: Item) -> "Inputs":
+        """Add items that were just read. A library's families are named to fit those of the libraries already here."""
+        inputs = self
+        for item in added:
+            others = [each for each in inputs.items if _identity(each) != _identity(item)]
+            libraries = [each.library for each in others if isinstance(each, OpenLibrary)]
+            if isinstance(item, OpenLibrary) and libraries:
+                item = replace(item, library=named_beside(item.library, libraries))
+            inputs = inputs.with_items(item)
+        return inputs
+
+    def without(self, *removed: Item) -> "Inputs":
+        gone = set(map(_identity, removed))
+        return self._rebuilt(tuple(item for item in self.items if _identity(item) not in gone), removed)
+
+    def _rebuilt(self, items: tuple[Item, ...], changed: tuple[Item, ...]) -> "Inputs":
+        """A side that has not changed stays the same object, which spares looking for its pairs."""
+        library, queries, enabled = self.library, self.queries, [item for item in items if item.enabled]
+        if any(isinstance(item, OpenLibrary) for item in changed):
+            library = join_libraries([item.library for item in enabled if isinstance(item, OpenLibrary)])
+        if any(isinstance(item, OpenQueries) for item in changed):
+            queries = join_queries([item.proteins for item in enabled if isinstance(item, OpenQueries)])
+        return Inputs(items, library, queries, problem_table((*library.proteins.problems, *queries.problems)))
+
+    def grown(self, result: Annotation, families: np.ndarray) -> "Inputs":
+        """These new families become known. The other queries stay, sorted into two batches that can be switched off."""
+        promoted, unassigned = np.isin(result.family_of, families), result.status == Status.unassigned
+
+        def part(chosen: np.ndarray) -> Proteins:
+            proteins = self.queries.take(np.flatnonzero(chosen))
+            places = set(zip(proteins.files, proteins.lines.tolist(), strict=True))
+            return replace(proteins, problems=tuple(p for p in proteins.problems if (p.file, p.line) in places))
+
+        added: list[Item] = [
+            OpenLibrary(self.fresh_name("Added families"), Library.of(part(promoted), result.labels[promoted]))
+        ]
+        for stem, chosen in (("Classified earlier", ~promoted & ~unassigned), ("Carried over", unassigned)):
+            if chosen.any():
+                added.append(OpenQueries(self.fresh_name(stem), part(chosen)))
+        batches = [item for item in self.items if isinstance(item, OpenQueries) and item.enabled]
+        return self.without(*batches).with_new(*added)

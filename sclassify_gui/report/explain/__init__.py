@@ -1,0 +1,1 @@
+"""The evidence behind one query or family, for the window's inspector and the exports."""

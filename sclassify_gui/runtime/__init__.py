@@ -1,0 +1,1 @@
+"""What every other package needs at run time: progress, errors, compiled kernels and clusters."""

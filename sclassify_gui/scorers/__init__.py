@@ -1,0 +1,1 @@
+"""The searches that turn a prepared library and a batch of queries into evidence."""

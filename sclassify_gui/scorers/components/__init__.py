@@ -1,0 +1,1 @@
+"""The components of the structure consensus, and the shortlist that they score."""

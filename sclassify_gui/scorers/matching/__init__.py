@@ -1,0 +1,1 @@
+"""Matching proteins, and regions of them, with the families' profiles."""

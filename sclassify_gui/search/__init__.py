@@ -1,1 +1,0 @@
-"""Exact Smith-Waterman search with e-values, and matching with family profiles."""

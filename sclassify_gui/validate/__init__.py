@@ -1,0 +1,1 @@
+"""Cross-validation on a library: splits, fitting, curves and automatic thresholds."""
