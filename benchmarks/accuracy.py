@@ -11,13 +11,12 @@ from common import part
 from sclassify_gui import api
 from sclassify_gui.data.choices import RULES
 from sclassify_gui.data.curves import CUTOFFS, Curves
-from sclassify_gui.data.library import Library, folds_of
+from sclassify_gui.data.library import Library
 from sclassify_gui.data.proteins import Proteins
 from sclassify_gui.data.settings import Settings
-from sclassify_gui.io.cache import Cache
+from sclassify_gui.pipeline.prepare import open_stages
 from sclassify_gui.runtime.monitor import Monitor
-from sclassify_gui.scorers.imported import Imported
-from sclassify_gui.scorers.pairwise import Searched
+from sclassify_gui.scorers.base import MemberEvidence
 from sclassify_gui.validate.clusters import cluster_counts, cluster_scores
 from sclassify_gui.validate.cross_validation import CrossValidation
 from sclassify_gui.validate.curves import draw_curves, published_placer, rebuilt_counts
@@ -89,7 +88,7 @@ def against_hmmer(study: CrossValidation, splitter: Splitter, folder: Path) -> N
     ours = at_limit(present.odds.right[chosen], correct[chosen], withheld.odds.right[chosen])
     few = Splitter(library, splitter.hits, splitter.tested[chosen])
     curves = draw_curves(few, "single", "average", lambda _, split: published_placer(few, split, "single"), Monitor())
-    print(f"  single at 5%, one fold of {len(fold):,}: calibrated {ours:.3f}, HMMER {theirs:.3f}, ", end="")
+    print(f"  single at 5%, one fold of {fold.member_count:,}: calibrated {ours:.3f}, HMMER {theirs:.3f}, ", end="")
     print(f"published {curves.tradeoff().accuracy_at(LIMIT):.3f}")
 
 
@@ -97,22 +96,26 @@ def against_svm(library: Library) -> None:
     """A few families only, as LIBSVM trains a machine for every two. It cannot refuse, so neither may we."""
     families = np.random.default_rng(0).choice(len(library.families), SVM_FAMILIES, replace=False)
     study, splitter = studied(few := part(library, np.flatnonzero(np.isin(library.family_of, families))))
-    split, found = splitter.by_fold(), np.empty(len(few), int)
+    split, found = splitter.by_fold(), np.empty(few.member_count, int)
     for fold in np.unique(splitter.folds):
         asked = splitter.folds == fold
         found[asked] = rivals.svm_families(few, splitter.hits, np.flatnonzero(~asked), np.flatnonzero(asked))
-    ours, published = study.calibrated.marked(split, "single"), study.published_curves("single").accuracy.max()
-    print(f"  single with no refusal, {SVM_FAMILIES} families of {len(few):,} proteins: ", end="")
+    ours, published = study.calibrated.marked(split, "single"), study.average_curves("single").accuracy.max()
+    print(f"  single with no refusal, {SVM_FAMILIES} families of {few.member_count:,} proteins: ", end="")
     print(f"calibrated {np.mean(ours.families == ours.held_out.families):.3f}, ", end="")
     print(f"SVM {np.mean(found == few.family_of):.3f}, published {published:.3f}")
 
 
-def studied(library: Library) -> tuple[CrossValidation, Splitter]:
+def members_of(library: Library, settings: Settings) -> MemberEvidence:
     """With every protein tested."""
-    monitor, everyone = Monitor(), library.proteins.content_order()
-    source = Searched(library, Proteins.empty(), Settings(), monitor, Cache(None))
-    splitter = Splitter(library, source.for_library(everyone, "set", folds_of(library, 0)), everyone)
-    return CrossValidation(library, source, Settings(), library.member_count, monitor), splitter
+    with open_stages(library, Proteins.empty(), settings, Monitor(), cache=False) as stages:
+        prepared = stages.indexed(stages.start(), settings.rule_in_use)
+        return stages.search_members(prepared, settings.rule_in_use, library.proteins.content_order())
+
+
+def studied(library: Library) -> tuple[CrossValidation, Splitter]:
+    members = members_of(library, Settings())
+    return CrossValidation(library, members, Settings(), Monitor()), Splitter(library, members.hits, members.tested)
 
 
 def against_peers(study: CrossValidation, splitter: Splitter, folder: Path) -> None:
@@ -126,9 +129,7 @@ def against_peers(study: CrossValidation, splitter: Splitter, folder: Path) -> N
         accuracy, [each] = found.tradeoffs["single", "average"].accuracy_at(LIMIT), found.breakdowns
         print(f"  single, average on {name} hits: {accuracy:.3f} at 5%; pairwise F {each.pairwise['pairwise_f']:.3f}")
         show_set(f"average on {name} hits", by_cutoff(found.curves["set", "average"]))
-    blast = Imported(folder / "blastp.tsv", library, Proteins.empty(), False, Monitor()).for_library(
-        splitter.tested, "set", splitter.folds
-    )
+    blast = members_of(library, Settings(hits=folder / "blastp.tsv")).hits
     show_clusterings("single linkage on blastp hits", splitter, rivals.single_linkages(blast))
     against_hmmer(study, splitter, folder)
     against_svm(library)
@@ -145,7 +146,7 @@ if __name__ == "__main__":
         (folder := options.work / name).mkdir(parents=True, exist_ok=True)
         study, splitter = studied(api.read_library(options.data / f"{name}.fa.gz"))
         show_set("calibrated", [("defaults", *by_cutoff(study.calibration("set").curves)[0][1:])])
-        show_set("average", by_cutoff(study.published_curves("set")))
+        show_set("average", by_cutoff(study.average_curves("set")))
         show_clusterings("MCL", splitter, rivals.mcl_clusterings(splitter.hits, folder))
         if name == LIBRARIES[0]:
             against_peers(study, splitter, folder)

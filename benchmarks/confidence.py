@@ -23,7 +23,7 @@ def outcomes(whole: Library, method: str, rng: np.random.Generator) -> dict[floa
     """Per share: the confidence of each assignment, and whether it was right. Each third is withheld in turn."""
     found, thirds = {share: [] for share in NOVEL_SHARES}, rng.permutation(len(whole.families))[whole.family_of] % 3
     for third in range(3):
-        asked = rng.random(len(whole)) < KNOWN_SHARE
+        asked = rng.random(whole.member_count) < KNOWN_SHARE
         library = part(whole, np.flatnonzero((thirds != third) & ~asked))
         is_known = np.isin(whole.labels, library.families)
         known, novel = (

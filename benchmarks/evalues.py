@@ -14,7 +14,7 @@ if __name__ == "__main__":
     data = data_folder(__doc__)
     for name, count in QUERIES.items():
         library, rng = api.read_proteins(data / f"{name}.fa.gz"), np.random.default_rng(0)
-        queries = library.take(rng.choice(library.member_count, count))
+        queries = library.take(rng.choice(len(library), count))
         shuffled = np.concatenate([rng.permutation(each) for each in np.split(queries.residues, queries.starts[1:-1])])
         found = api.search(library, replace(queries, residues=shuffled), cutoff=1, search="exact")
         evalues = api.tables.hits(found)["evalue"]

@@ -92,14 +92,14 @@ def through_window(library: Path, queries: Path, one: Path, sample: int, folder:
 
 def compare(name: str, whole: Library) -> None:
     tenth, rest = tenth_and_rest(whole)
-    print(f"{name}: {len(tenth):,} against {len(rest):,}, in seconds")
+    print(f"{name}: {tenth.member_count:,} against {rest.member_count:,}, in seconds")
     for way in (through_api, through_commands, through_window):
         with scratch() as folder:
             os.environ[CACHE_VARIABLE] = str(folder / "cache")
             sets = {
                 "library": rest,
                 "queries": tenth,
-                "one": part(tenth, np.argsort(tenth.proteins.lengths)[[len(tenth) // 2]]),
+                "one": part(tenth, np.argsort(tenth.proteins.lengths)[[tenth.member_count // 2]]),
             }
             files = (write_library(folder / f"{name}.fa", each) for name, each in sets.items())
             found = way(*files, learning_sample(rest), folder)

@@ -22,8 +22,8 @@ def made_of(sequences: list[str]) -> Proteins:
 def fusions(library: Library, domains: Library, name: str, **how: object) -> None:
     """A region is right if it lies on a domain of its family. Domains of families not in the library count only so."""
     rng = np.random.default_rng(0)
-    cuts = np.cumsum(rng.integers(2, 4, len(domains)))
-    groups = np.split(rng.permutation(len(domains)), cuts[cuts < len(domains) - 1])
+    cuts = np.cumsum(rng.integers(2, 4, domains.member_count))
+    groups = np.split(rng.permutation(domains.member_count), cuts[cuts < domains.member_count - 1])
     queries = made_of(["".join(map(domains.proteins.sequence, group)) for group in groups])
     regions, found, right = api.tables.regions(api.classify(library, queries, **how)), set(), 0
     for query, start, end, family in zip(*(regions[name] for name in ("query", "start", "end", "family")), strict=True):
@@ -37,7 +37,7 @@ def fusions(library: Library, domains: Library, name: str, **how: object) -> Non
 
 
 def fragments(library: Library, domains: Library) -> None:
-    chosen = np.flatnonzero(domains.proteins.lengths >= 120)[:: len(domains) // FRAGMENTS // 2]
+    chosen = np.flatnonzero(domains.proteins.lengths >= 120)[:: domains.member_count // FRAGMENTS // 2]
     halves = [sequence[: len(sequence) // 2] for sequence in map(domains.proteins.sequence, chosen)]
     for name, queries in (("Halves", made_of(halves)), ("The same, whole", domains.proteins.take(chosen))):
         table = api.tables.assignments(api.classify(library, queries, method="single"))

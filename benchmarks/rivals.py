@@ -77,7 +77,7 @@ def hmmer_strengths(library: Library, queries: Library, folder: Path) -> np.ndar
     fasta, options = write_library(folder / "queries.fa", queries), ("--max", "--cpu", THREADS)
     table = _once(folder / "hmmer.tsv", lambda path: timed("hmmsearch", *options, "--tblout", path, models, fasta))
     row_of = {id_: row for row, id_ in enumerate(queries.proteins.ids)}
-    significances = np.full((len(queries), len(library.families)), -np.inf)
+    significances = np.full((queries.member_count, len(library.families)), -np.inf)
     for words in (line.split() for line in table.read_text().splitlines() if line[0] != "#"):
         significances[row_of[words[0]], int(words[2])] = -np.log10(max(float(words[4]), 1e-300))
     return significances

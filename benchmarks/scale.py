@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -24,11 +25,12 @@ from common import (
 )
 
 from sclassify_gui import api
+from sclassify_gui.classify.features import predictions
 from sclassify_gui.data.settings import RequestedThresholds, Settings
-from sclassify_gui.io.cache import Cache
-from sclassify_gui.pipeline.job import prepare
+from sclassify_gui.pipeline.classifiers.calibrated import weights_of
+from sclassify_gui.pipeline.job import Job
+from sclassify_gui.pipeline.prepare import open_stages
 from sclassify_gui.runtime.resource import CACHE_VARIABLE
-from sclassify_gui.scorers.pairwise import Searched
 
 sys.path.append(str(Path(__file__).parent.parent / "resources/scripts"))
 import swissprot
@@ -52,6 +54,12 @@ def clustered_swissprot(work: Path) -> Path:
 def ours(library: Path, queries: Path, out: Path, rule: str, method: str, cutoff: float, *more: object) -> Cost:
     how = ("--rule", rule, "--method", method, "--cutoff", cutoff, "--threads", THREADS, *more)
     return timed(SCLASSIFY, "classify", "--library", library, "--queries", queries, "--out", out, *how)
+
+
+def cold_and_warm(library: Path, queries: Path, out: Path, job: tuple[str, str], cutoff: float) -> list[Cost]:
+    """With an empty cache, and then again."""
+    os.environ[CACHE_VARIABLE] = str(out / "-".join(("cache", *job)))
+    return [ours(library, queries, out, *job, cutoff) for _ in range(2)]
 
 
 def diamond(library: Path, queries: Path, table: Path, cutoff: float, *mode: str) -> tuple[Cost, Cost]:
@@ -96,10 +104,10 @@ def pfam(data: Path, work: Path, folder: Path) -> None:
 
     print(f"A tenth of pfam against the rest, E = {cutoff:g}")
     first, again = [], []
-    for number, job in enumerate(JOBS):
-        os.environ[CACHE_VARIABLE] = str(folder / f"cache{number}")
-        cold, warm = (ours(*files, folder, *job, cutoff) for _ in range(2))
-        first, again = [*first, cold.seconds], [*again, warm.seconds]
+    for job in JOBS:
+        cold, warm = cold_and_warm(*files, folder, job, cutoff)
+        first.append(cold.seconds)
+        again.append(warm.seconds)
         print(f"  {job}: {cold} with preparing; prepared {warm}{right()}")
         print(
             f"    exact: {ours(*files, folder, *job, cutoff, '--search', 'exact', '--no-cache')}{right()}", flush=True
@@ -114,11 +122,15 @@ def agreement(library_file: Path, queries_file: Path) -> None:
     """Exact search is too slow to learn the calibrated rule, so both use what fast search has learnt."""
     library, queries = api.read_library(library_file), api.read_proteins(queries_file)
     queries = queries.take(np.sort(np.random.default_rng(0).choice(len(queries), COMPARED, replace=False)))
-    source = Searched(library, queries, Settings(search="exact"), api.Monitor(), Cache(library))
-    evidence = source.with_matches(source.for_queries("set"))
+    with open_stages(library, queries, Settings(search="exact"), api.Monitor(), cache=True) as stages:
+        evidence = stages.search(stages.indexed(stages.start(), "calibrated"), "calibrated")
     for rule, method in (("average", "single"), ("average", "set"), ("calibrated", "set")):
         fast = api.classify(library, queries, rule=rule, method=method, cutoff=1e-10, search="fast")
-        exact = prepare(library, queries, fast.job.settings, evidence).taught(fast.job.lessons)
+        findings = replace(fast.job.findings, evidence=evidence)
+        if rule == "calibrated":
+            coefficients = weights_of(findings.model, method).direct
+            findings = replace(findings, probabilities=predictions(evidence.matches, coefficients))
+        exact = Job(library, queries, findings)
         for cutoff in (1e-3, 1e-10, 1e-30):
             same = fast.at(cutoff).annotation.labels == exact.at(RequestedThresholds(cutoff)).annotation.labels
             print(f"  {rule}, {method}, E = {cutoff:g}: {same.sum()} of {len(same)} as under exact search", flush=True)
@@ -137,15 +149,26 @@ def proteome(data: Path, work: Path, folder: Path) -> None:
     files, cutoff, jobs = (clustered_swissprot(work), data / "ecoli.fa.gz"), 1e-10, JOBS[::2]
     print(f"E. coli against Swiss-Prot, E = {cutoff:g}")
     first, again = [], []
-    for number, job in enumerate(jobs):
-        os.environ[CACHE_VARIABLE] = str(folder / f"cache{number}")
-        cold, warm = (ours(*files, folder, *job, cutoff) for _ in range(2))
-        first, again = [*first, cold.seconds], [*again, warm.seconds]
+    for job in jobs:
+        cold, warm = cold_and_warm(*files, folder, job, cutoff)
+        first.append(cold.seconds)
+        again.append(warm.seconds)
         print(f"  {job}: {cold} with preparing; prepared {warm}", flush=True)
     for peer, mode in ((diamond, ()), (diamond, ("--sensitive",)), (mmseqs, ())):
         show_peer(" ".join((peer.__name__, *mode)), peer(*files, folder / "hits.tsv", cutoff, *mode), first, again)
     steps(*files)
     agreement(*files)
+
+
+def prepared_file(data: Path, work: Path, folder: Path) -> None:
+    """A job with all defaults: from the sources with the cache filled, and from a prepared file with no cache."""
+    tenth, rest = tenth_and_rest(api.read_library(data / "pfam.fa.gz"))
+    source, prepared = write_library(folder / "rest.fa", rest), folder / "rest.sclib"
+    job = ("classify", "--queries", write_library(folder / "tenth.fa", tenth), "--out", folder, "--threads", THREADS)
+    cost = timed(SCLASSIFY, "library", "prepare", source, "--out", prepared, "--threads", THREADS)
+    print(f"Preparing nine tenths of pfam: {cost}; the file has {prepared.stat().st_size / 1e6:.0f} MB")
+    for name, how in (("cached", (source,)), ("prepared file", (prepared, "--no-cache"))):
+        print(f"  {name}: {min(timed(SCLASSIFY, *job, '--library', *how) for _ in range(3))}", flush=True)
 
 
 def growth(data: Path, work: Path, folder: Path) -> None:
@@ -166,7 +189,7 @@ def growth(data: Path, work: Path, folder: Path) -> None:
 
 def dense(data: Path, work: Path, folder: Path) -> None:
     whole = api.read_library(data / "pfam.fa.gz")
-    order = np.random.default_rng(0).permutation(len(whole))
+    order = np.random.default_rng(0).permutation(whole.member_count)
     batch, rest = (
         write_library(folder / f"{n}.fa", part(whole, some)) for n, some in enumerate(np.split(order, [32_768]))
     )
@@ -184,7 +207,7 @@ def dense(data: Path, work: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (pfam, proteome, growth, dense)}
+    parts = {each.__name__: each for each in (pfam, prepared_file, proteome, growth, dense)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with the data sets that docs/benchmarks.md lists")
     parser.add_argument("work", type=Path, help="a folder that keeps the clustered Swiss-Prot")

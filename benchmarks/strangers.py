@@ -19,7 +19,7 @@ def ten_families(source: Library, seed: int) -> tuple[Library, Library, np.ndarr
     """Four fifths of ten families, their other fifth, and the indices of all other proteins."""
     rng = np.random.default_rng(seed)
     inside = np.isin(source.family_of, rng.choice(np.flatnonzero(source.sizes >= LEAST_MEMBERS), 10, replace=False))
-    kept = rng.random(len(source)) < 0.8
+    kept = rng.random(source.member_count) < 0.8
     library, withheld = (part(source, np.flatnonzero(inside & side)) for side in (kept, ~kept))
     return library, withheld, rng.permutation(np.flatnonzero(~inside))
 

@@ -20,6 +20,7 @@ from sclassify_gui.data.hierarchy import LEVELS
 from sclassify_gui.data.library import Library
 from sclassify_gui.report.explain.superposition import superpose
 from sclassify_gui.runtime.resource import CACHE_VARIABLE
+from sclassify_gui.validate.sample import testable_members
 
 PAIRS, CE_PAIRS = 200, 60  # at each level
 
@@ -77,8 +78,8 @@ def rows_of(path: Path) -> list[dict[str, str]]:
 
 
 def levels(library: Library, data: Path, folder: Path) -> None:
-    library = ("--library", data / "pdb", "--labels", data / "labels.tsv", "--threads", THREADS)
-    print(f"Every member: {timed(SCLASSIFY, 'consensus', '--evaluate', *library, '--out', folder)}")
+    given = ("--library", data / "pdb", "--labels", data / "labels.tsv", "--threads", THREADS)
+    print(f"Every member: {timed(SCLASSIFY, 'consensus', '--evaluate', *given, '--out', folder)}")
     print((folder / "scorecard.tsv").read_text())
     for name in LEVELS:
         errors = np.array(
@@ -95,7 +96,7 @@ def levels(library: Library, data: Path, folder: Path) -> None:
 def end_to_end(library: Library, data: Path, folder: Path) -> None:
     """A domain with no family has no right answer, so those stay in the library."""
     asked, files = np.zeros(library.member_count, bool), library.proteins.files
-    asked[np.random.default_rng(0).choice(library.testable, library.member_count // 5, replace=False)] = True
+    asked[np.random.default_rng(0).choice(testable_members(library), library.member_count // 5, replace=False)] = True
     for name, chosen in (("library", ~asked), ("queries", asked)):
         (folder / name).mkdir()
         for file in map(Path, files[chosen]):
@@ -122,10 +123,13 @@ def end_to_end(library: Library, data: Path, folder: Path) -> None:
         for id_, names in zip(library.proteins.ids, library.hierarchy.names, strict=True)
     }
     for placed in map(api.open_placement(folder / "p.sclassify").by, ("blend", "tree")):
-        answers = zip(placed.queries.proteins.ids, placed.levels, placed.labels, strict=True)
+        answers = zip(placed.queries.ids, placed.annotation.levels, placed.labels, strict=True)
         right = np.array([truth[id_] == (level, label) for id_, level, label in answers])
-        novel = np.array([truth[id_][0] > 0 for id_ in placed.queries.proteins.ids])
-        real, built = texts(map(family_of.get, placed.queries.proteins.ids)), placed.new_families.names
+        novel = np.array([truth[id_][0] > 0 for id_ in placed.queries.ids])
+        real, built = (
+            texts(map(family_of.get, placed.queries.ids)),
+            placed.annotation.labels * (placed.annotation.levels > 0),
+        )
         pairs = np.triu(np.ones((len(real), len(real)), bool), 1) & np.outer(novel, novel)
         made, true = pairs & (built[:, None] == built) & (built != ""), pairs & (real[:, None] == real)
         print(

@@ -94,7 +94,7 @@ def read_library(
 
 
 def read_proteins(paths: Files, *, monitor: Monitor | None = None) -> Proteins:
-    """Every record, in input order; one that cannot be used has no residues, and a note."""
+    """Return every record, in input order. One that cannot be used has no residues, and a note that says why."""
     return join_queries([read_entries(path, monitor or Monitor()).proteins for path in _paths(paths)])
 
 
@@ -139,8 +139,8 @@ def _proteins(proteins: Proteins | Files, monitor: Monitor) -> Proteins:
     return proteins if isinstance(proteins, Proteins) else read_proteins(proteins, monitor=monitor)
 
 
-def _check_confidence(limits: RequestedThresholds, rules: Sequence[Rule]) -> None:
-    if limits.min_confidence is not None and "calibrated" not in rules:
+def _check_confidence(requested: RequestedThresholds, rules: Sequence[Rule]) -> None:
+    if requested.min_confidence is not None and "calibrated" not in rules:
         raise InputError("Only the calibrated rule has a minimum confidence, and a hit table implies the other rule.")
 
 
@@ -162,7 +162,7 @@ def classify(
     cache: bool = True,
     monitor: Monitor | None = None,
 ) -> Analysis:
-    """Assign queries to known families and build new ones. `Analysis.at` tries other limits."""
+    """Assign queries to known families and build new ones. `Analysis.at` tries other thresholds."""
     monitor = monitor or Monitor()
     requested = RequestedThresholds.parsed(cutoff, min_confidence, tolerate, novel_share)
     _sequence_rules([rule])
@@ -190,14 +190,15 @@ def evaluate(
     cache: bool = True,
     monitor: Monitor | None = None,
 ) -> Evaluation:
-    """Curves for each method and rule, from one search, and a breakdown of the errors at the limits."""
-    limits, monitor = RequestedThresholds.parsed(cutoff, min_confidence, tolerate), monitor or Monitor()
+    """Cross-validate each method and rule on the library, and break down their errors at the thresholds."""
+    requested = RequestedThresholds.parsed(cutoff, min_confidence, tolerate)
+    monitor = monitor or Monitor()
     each = [
-        Settings(method, rule, limits, _optional(hits), seed, max_identity, search)
+        Settings(method, rule, requested, _optional(hits), seed, max_identity, search)
         for method in methods
         for rule in _sequence_rules(rules)
     ]
-    _check_confidence(limits, [settings.rule_in_use for settings in each])
+    _check_confidence(requested, [settings.rule_in_use for settings in each])
     families = _library(library, cache, monitor)
     return evaluation_jobs.evaluate(families, methods, rules, each[0], monitor, sample, not curves_only, cache=cache)
 
@@ -211,8 +212,9 @@ def search(
     cache: bool = True,
     monitor: Monitor | None = None,
 ) -> Search:
-    """Every query-library pair with an e-value below the cutoff. Families are not needed, but help fast search."""
-    loosest, monitor = parse_cutoff(cutoff, LOOSEST_SEARCH_CUTOFF) or LOOSEST_CUTOFF, monitor or Monitor()
+    """Return every pair of a query and a member below the cutoff. Families are not needed, but help fast search."""
+    loosest = parse_cutoff(cutoff, LOOSEST_SEARCH_CUTOFF) or LOOSEST_CUTOFF
+    monitor = monitor or Monitor()
     if isinstance(library, Proteins):
         library = Library.unlabelled(library)
     elif not isinstance(library, Library):
@@ -229,13 +231,13 @@ def read_hierarchy(
     cache: bool = True,
     monitor: Monitor | None = None,
 ) -> Library:
-    """A library of structures, or sequences, each with its family, superfamily and fold."""
+    """Return a library of structures or sequences, each with its family, superfamily and fold."""
     name = None if field is None else str(field)
     return library_files.open_hierarchy(_paths(paths), _optional(labels), levels, name, cache, monitor or Monitor())
 
 
 def read_structures(paths: Files, *, monitor: Monitor | None = None) -> Structures:
-    """A record for each chain of PDB and mmCIF files, and for each sequence of other files."""
+    """Return a record for each chain of PDB and mmCIF files, and for each sequence of other files."""
     return structure_files.as_batch([structure_files.read_structures(_paths(paths), monitor or Monitor()).structures])
 
 
@@ -273,7 +275,7 @@ def evaluate_consensus(
     cache: bool = True,
     monitor: Monitor | None = None,
 ) -> Examination:
-    """Each component and each consensus, at each level with the ones below hidden."""
+    """Cross-validate each component and each decider, at each level with the ones below hidden."""
     return evaluation_jobs.examine(_hierarchy(library, labels, cache, monitor), sample, monitor or Monitor(), cache)
 
 

@@ -17,8 +17,17 @@ def world(tmp_path):
     return World(tmp_path)
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture(scope="session", autouse=True)
+def shared_cache(tmp_path_factory):
+    """Tests share one cache, so that each library is prepared once."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SCLASSIFY_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture
 def own_cache(tmp_path_factory, monkeypatch):
+    """An empty cache, for a test of what happens the first time."""
     monkeypatch.setenv("SCLASSIFY_CACHE", str(folder := tmp_path_factory.mktemp("cache")))
     return folder
 

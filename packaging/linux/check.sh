@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Tries the archive that build.sh made, a wheel, and an install from git, each away from this checkout.
-# Needs xvfb. Name some of "archive wheel git" to try only those.
+# Needs xvfb and unzip. Name some of "archive wheel git" to try only those.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
@@ -14,11 +14,11 @@ alone() {
     env -i HOME="$home" PATH=/nowhere DISPLAY="${DISPLAY:-}" XAUTHORITY="${XAUTHORITY:-}" "$@"
 }
 
-# The window has classified the example once it has cached the profiles and both rules' lessons.
+# The window has classified the example once its cached library lists the last model that it fits.
 open_example() {
     rm -f "$1"/.cache/SClassify/*.sclassify-cache
     alone "$1" "$2/sclassify-gui" --example &
-    until [ "$(find "$1" -name '*.sclassify-cache' | wc -l)" -ge 3 ]; do kill -0 $! && sleep 0.2 || return 1; done
+    until unzip -p "$1"/.cache/SClassify/*.sclassify-cache manifest.json 2>/dev/null | grep -c '"average set' >/dev/null; do kill -0 $! && sleep 0.2 || return 1; done
     pkill -INT -P $!
     wait $!
 }

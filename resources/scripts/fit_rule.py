@@ -15,23 +15,22 @@ from make_example import ACTIVITIES
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from sclassify_gui.classify.weights import WEIGHTS_FILE, Weights
-from sclassify_gui.data.choices import METHODS
+from sclassify_gui.classify.weights import WEIGHTS_FILE, Weights, feature_names
+from sclassify_gui.data.choices import METHODS, Rule
 from sclassify_gui.data.hits import Pairs
 from sclassify_gui.data.library import Library
 from sclassify_gui.data.proteins import Proteins
 from sclassify_gui.data.settings import Settings
-from sclassify_gui.io.cache import Cache
 from sclassify_gui.io.records import Records
+from sclassify_gui.pipeline.prepare import open_stages
 from sclassify_gui.runtime.monitor import Monitor
 from sclassify_gui.runtime.resource import resource
-from sclassify_gui.scorers.pairwise import Searched
+from sclassify_gui.scorers.base import MemberEvidence
 from sclassify_gui.validate.fitting import NO_PART, RuleFitter, fit_direct
 from sclassify_gui.validate.held_out import HeldOutSets
 from sclassify_gui.validate.redundancy import without_close_relatives
 from sclassify_gui.validate.splits import Splitter
 
-POOLED_FEATURES, NOVELTY_FEATURES = 9, 5
 LONGEST = 450
 CLEAR_HIT = 3.0
 SAME_PROTEIN = 0.35  # bits per residue; proteins this alike differ in their annotation, not in their family
@@ -59,16 +58,18 @@ def families(proteins: Proteins, function_of: np.ndarray, pairs: Pairs) -> list[
 
 
 def examples_from(proteins: Proteins, function_of: np.ndarray, max_identity: float | None) -> HeldOutSets:
-    monitor, everyone = Monitor(), proteins.content_order()
+    monitor = Monitor()
+    everyone = proteins.content_order()
 
-    def searched(library: Library) -> Searched:
-        return Searched(library, Proteins.empty(), Settings(search="exact"), monitor, Cache(None))
+    def searched(library: Library, rule: Rule) -> MemberEvidence:
+        with open_stages(library, Proteins.empty(), Settings(search="exact"), monitor, cache=False) as stages:
+            return stages.search_members(stages.indexed(stages.start(), rule), rule, everyone)
 
-    hits = searched(Library.unlabelled(proteins)).for_library(everyone, "set", np.zeros(len(proteins)))
+    hits = searched(Library.unlabelled(proteins), "average").hits
     library = Library.of(proteins, families(proteins, function_of, hits.pairs()))
     shown = without_close_relatives(library, hits, max_identity, monitor) if max_identity else hits
     print(f"{library.member_count:,} proteins in {len(library.families):,} families", flush=True)
-    return HeldOutSets(Splitter(library, shown, everyone), hits, searched(library).matcher, monitor)
+    return HeldOutSets(Splitter(library, shown, everyone), hits, searched(library, "calibrated").matcher, monitor)
 
 
 def main() -> None:
@@ -81,18 +82,20 @@ def main() -> None:
     libraries = [examples_from(*draw(functions, count, most, rng), identity) for count, most, identity in KINDS]
 
     held_out_sets = [held_out for each in libraries for held_out in each.for_fitting()]
-    [direct] = fit_direct(held_out_sets, np.zeros(held_out_sets[0].table.shape[-1]), [NO_PART])
-    stored = {"direct": direct.round(4).tolist()}
+    features = feature_names()
+    [direct] = fit_direct(held_out_sets, np.zeros(len(features["direct"])), [NO_PART])
+    as_it_is = np.eye(len(features["pooled"]))[features["pooled"].index("own")]
+    prior = Weights(
+        direct, as_it_is, np.zeros(len(features["novelty"])), np.zeros(len(features["merging"])), np.ones(3) / 3
+    )
+    stored = {}
     for method in METHODS:
         held_out_sets = [held_out for each in libraries for held_out in each.for_curves(method)]
-        as_it_is, merging = np.eye(POOLED_FEATURES)[1], np.zeros(held_out_sets[0].tree.features.shape[1])
-        weights = RuleFitter(held_out_sets, method).fit(
-            direct, Weights(direct, as_it_is, np.zeros(NOVELTY_FEATURES), merging, np.ones(3) / 3)
-        )
-        stored[method] = {
-            name: values.round(4).tolist() for name, values in weights._asdict().items() if name != "direct"
-        }
-    resource(WEIGHTS_FILE).write_text(json.dumps(stored) + "\n", "utf-8")
+        weights = RuleFitter(held_out_sets, method).fit(direct, prior)
+        named = Weights(*(values.round(4) for values in weights)).named()
+        stored["direct"] = named.pop("direct")  # it is the same for every method
+        stored[method] = named
+    resource(WEIGHTS_FILE).write_text(json.dumps(stored, indent=1) + "\n", "utf-8")
 
 
 if __name__ == "__main__":

@@ -13,6 +13,8 @@ NOBODY = -1
 
 
 class Component(NamedTuple):
+    """One method of comparison that has a vote in the consensus."""
+
     name: str
     meaning: str
     needs_structure: bool
@@ -38,7 +40,7 @@ class Votes(NamedTuple):
 
 
 class Trees(NamedTuple):
-    """Three nodes a level. Below its low a node says new, from its high on existing, and between it passes on."""
+    """Three nodes for each level. A node says "new" below its low, "existing" from its high, or else passes on."""
 
     components: np.ndarray  # bool (LEVELS, nodes, COMPONENTS)
     lows: np.ndarray  # (LEVELS, nodes)
@@ -46,7 +48,7 @@ class Trees(NamedTuple):
 
 
 class Answers(NamedTuple):
-    """A decider's, each (queries, LEVELS). A level's probabilities take the query to be new at the levels below."""
+    """One decider's answers, each (queries, LEVELS). A level's probabilities take the query to be new below it."""
 
     accepted: np.ndarray  # the climb stops at the first of these
     existing: np.ndarray  # the probability that the library has its category
@@ -55,6 +57,7 @@ class Answers(NamedTuple):
 
     @property
     def levels(self) -> np.ndarray:
+        """The level at which each query was accepted, or NO_LEVEL."""
         return first_true(self.accepted)
 
     @property
@@ -65,12 +68,12 @@ class Answers(NamedTuple):
 
     @property
     def best_members(self) -> np.ndarray:
-        """From the accepted level on it is one member, so that the labels agree."""
+        """(queries, LEVELS): a member with the likeliest label. From the accepted level up it is the same member."""
         return np.take_along_axis(self.members, np.minimum(np.arange(len(LEVELS)), self.levels[:, None]), axis=1)
 
 
 class Readings(NamedTuple):
-    """What the published method makes of the votes."""
+    """The published method's confidence in each vote, and each query's path through the trees."""
 
     existing: np.ndarray  # bool (queries, LEVELS, COMPONENTS): what each says alone
     confidences: np.ndarray  # from its bins; NaN with no vote
@@ -97,6 +100,8 @@ class Decisions(NamedTuple):
 
 
 class NewFamilies(NamedTuple):
+    """The families that were built from the queries in no known family."""
+
     names: Texts  # per query, empty where it is in none
     steps: Steps  # among the queries
 

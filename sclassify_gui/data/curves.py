@@ -25,6 +25,7 @@ class Tradeoff(NamedTuple):
     misclassification: np.ndarray
 
     def accuracy_at(self, misclassification: float) -> float:
+        """Return the accuracy at this rate of mis-classification, by interpolation."""
         return float(np.interp(misclassification, self.misclassification[::-1], self.accuracy[::-1]))
 
 
@@ -53,15 +54,18 @@ class Curves:
         require(all(rate.shape == CUTOFFS.shape for rate in (*rates, *self.rebuilt.values())))
 
     def but(self, **changes: Any) -> "Curves":
+        """Return a copy with these fields changed."""
         return replace(self, **changes)
 
     def tradeoff(self) -> Tradeoff:
+        """Return accuracy against mis-classification as the cutoff moves."""
         confidences = np.full(len(CUTOFFS), np.nan if self.confidence is None else self.confidence)
         return Tradeoff(self.rule, CUTOFFS, confidences, self.accuracy, self.misclassification)
 
     def at(self, cutoff: float) -> tuple[float, float]:
-        """Accuracy and mis-classification, interpolated in log E."""
-        significance, significances = -np.log10(cutoff), -np.log10(CUTOFFS)
+        """Return the accuracy and the mis-classification at a cutoff, interpolated in log E."""
+        significance = -np.log10(cutoff)
+        significances = -np.log10(CUTOFFS)
         return (
             float(np.interp(significance, significances, self.accuracy)),
             float(np.interp(significance, significances, self.misclassification)),

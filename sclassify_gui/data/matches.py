@@ -49,7 +49,7 @@ MEASURES = np.dtype([(name, np.int32) for name in _PLACES] + [(name, np.float32)
 
 
 class Traits(NamedTuple):
-    """What a family is like; one value per profile. A pair's excess is the log of its score beyond chance."""
+    """What each family is like, with one value per profile. A pair's excess is the log of its score beyond chance."""
 
     log_length: np.ndarray  # mean
     log_length_spread: np.ndarray
@@ -68,13 +68,13 @@ class Traits(NamedTuple):
 
 
 def support(measures: np.ndarray) -> np.ndarray:
-    """The significance of the best hit, to a member or to the profile."""
+    """Return the significance of each candidate's best hit, to a member or to the profile."""
     of_pairs = np.where(measures["pairs"] > 0, measures["best"], -np.inf)
     return np.where(measures["family"] == NO_FAMILY, -np.inf, np.maximum(of_pairs, measures["significance"]))
 
 
 class Matches(NamedTuple):
-    """Every protein with residues has a segment or more. They are sorted by protein and start."""
+    """The measurements of each segment against its candidate families. Every protein with residues has a segment."""
 
     segments: Segments
     measures: np.ndarray  # MEASURES (segments, CANDIDATES), strongest first
@@ -83,17 +83,18 @@ class Matches(NamedTuple):
 
     @classmethod
     def none(cls, segments: Segments) -> "Matches":
-        """With no library."""
+        """Return the matches of a job with no library."""
         measures = np.zeros((len(segments.proteins), CANDIDATES), MEASURES)
         measures["family"] = NO_FAMILY
         return cls(segments, measures, Traits(*np.ones((len(Traits._fields), 1))), 1)
 
     def where(self, chosen: np.ndarray | slice) -> "Matches":
+        """Return the matches of the chosen segments."""
         return self._replace(segments=self.segments.where(chosen), measures=self.measures[chosen])
 
 
 class FamilyProbabilities(NamedTuple):
-    """Each segment's candidates, judged on the library's evidence alone; all but the first are (segments, few)."""
+    """Each segment's candidates, judged on the library's evidence alone. The arrays are (segments, CANDIDATES)."""
 
     segments: Segments
     families: Int32s
@@ -108,12 +109,13 @@ class FamilyProbabilities(NamedTuple):
         require((self.families[self.probabilities > 0] != NO_FAMILY).all())
 
     def take(self, proteins: np.ndarray) -> "FamilyProbabilities":
+        """Return the rows of these proteins, which are numbered anew in the order given."""
         segments, rows = self.segments.of_proteins(proteins)
         return FamilyProbabilities(segments, *(column[rows] for column in self[1:]))
 
 
 class Links(NamedTuple):
-    """Hits within a batch, listed at both ends. Targets are rows."""
+    """The hits within a batch, listed at both of their ends. A target is the number of a row."""
 
     hits: Hits
     lengths: Int64s
@@ -121,11 +123,13 @@ class Links(NamedTuple):
 
     @classmethod
     def none(cls, lengths: np.ndarray) -> "Links":
+        """Return no links among proteins of these lengths."""
         return cls(Hits.none(len(lengths)), lengths, np.ones(len(lengths), np.float32))
 
     def take(self, rows: np.ndarray) -> "Links":
-        """Among these rows alone, numbered in their order."""
-        hits, place = self.hits.take(rows), np.full(len(self.lengths), -1, np.int32)
+        """Return the links among these rows alone, numbered in their order."""
+        hits = self.hits.take(rows)
+        place = np.full(len(self.lengths), -1, np.int32)
         place[rows] = np.arange(len(rows))
         hits = replace(hits, targets=hits.per_hit(lambda pairs: place[pairs.targets], np.int32))
         return Links(hits.where(hits.targets >= 0), self.lengths[rows], self.self_bits[rows])

@@ -15,7 +15,7 @@ _PER_RECORD = ("ids", "descriptions", "notes", "files", "lines", "lengths")
 
 
 class Source(NamedTuple):
-    """A file as it was when read."""
+    """An input file, as it was when it was read."""
 
     path: str  # as the user gave it
     sha256: str
@@ -30,7 +30,7 @@ class Source(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Proteins:
-    """n records in input order. A skipped record stays, with no residues and a note that says why."""
+    """Records in input order. A skipped record stays, with no residues and a note that says why."""
 
     ids: Texts  # as in the file
     descriptions: Texts
@@ -44,11 +44,14 @@ class Proteins:
 
     @classmethod
     def empty(cls) -> "Proteins":
-        none, zero = texts([]), np.zeros(0, np.int64)
+        """Return no proteins."""
+        none = texts([])
+        zero = np.zeros(0, np.int64)
         return cls(none, none, none, none, zero, zero, np.zeros(0, np.uint8))
 
     @classmethod
     def join(cls, parts: Sequence["Proteins"]) -> "Proteins":
+        """Return the parts one after another."""
         if len(parts) < 2:
             return parts[0] if parts else cls.empty()
         return cls(
@@ -68,6 +71,7 @@ class Proteins:
 
     @cached_property
     def starts(self) -> np.ndarray:
+        """Where each sequence starts in `residues`, and then where the last one ends."""
         return offsets(self.lengths)
 
     @cached_property
@@ -76,7 +80,8 @@ class Proteins:
         taken = set(self.ids)
         if len(taken) == len(self):
             return self.ids
-        names, seen = self.ids.copy(), Counter[str]()
+        names = self.ids.copy()
+        seen = Counter[str]()
         for index, id_ in enumerate(self.ids):
             seen[id_] += 1
             if seen[id_] > 1:
@@ -87,7 +92,7 @@ class Proteins:
 
     @cached_property
     def keys(self) -> np.ndarray:
-        """uint64, from name and sequence: what a protein is known by from one batch to the next."""
+        """A uint64 hash of each name and sequence, by which edits find a protein in any batch."""
         return stable_hashes(name.encode() + b"\0" + self.letters(index) for index, name in enumerate(self.names))
 
     @cached_property
@@ -104,18 +109,20 @@ class Proteins:
         return np.argsort(self.keys)
 
     def find(self, keys: np.ndarray) -> np.ndarray:
-        """The records with these keys, as far as they are here."""
+        """Return the indices of the records with these keys. Keys that are not here are passed over."""
         at = self._by_key[np.searchsorted(self.keys, keys, sorter=self._by_key).clip(max=len(self) - 1)]
         return at[self.keys[at] == keys]
 
     def letters(self, index: int) -> bytes:
+        """Return one sequence as ASCII bytes."""
         return self.residues[self.starts[index] : self.starts[index + 1]].tobytes()
 
     def sequence(self, index: int) -> str:
+        """Return one sequence as text."""
         return self.letters(index).decode()
 
     def content_order(self, seed: int = 0) -> np.ndarray:
-        """The records that have residues, in an order that shuffling the input does not change."""
+        """Return the records that have residues, in an order that shuffling the input does not change."""
         if seed not in self._orders:
             by_sequence = stable_hashes(map(self.letters, range(len(self))), seed)
             order = np.lexsort((stable_hashes(id_.encode() for id_ in self.ids), by_sequence))
@@ -123,6 +130,7 @@ class Proteins:
         return self._orders[seed]
 
     def take(self, indices: np.ndarray) -> "Proteins":
+        """Return the chosen records, in the order given."""
         kept = bytearray()
         for index in indices:
             kept += self.letters(index)
@@ -130,4 +138,5 @@ class Proteins:
         return replace(self, **columns, residues=np.frombuffer(kept, np.uint8))
 
     def problem(self, index: int | np.integer, cause: str) -> Problem:
+        """Return a problem that points to one record."""
         return Problem(self.files[index], int(self.lines[index]), self.ids[index], cause)

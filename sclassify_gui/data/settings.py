@@ -14,7 +14,7 @@ NAMED_CUTOFFS = {"auto": None, "domains": 0.1, "full-length": 1e-30}
 
 
 def parse_cutoff(value: Given, loosest: float = LOOSEST_CUTOFF) -> float | None:
-    """None stands for auto."""
+    """Return the e-value that a user typed or named, or None for auto."""
     if value is None:
         return None
     text = "".join(str(value).lower().split()).replace("\N{MINUS SIGN}", "-")
@@ -33,6 +33,7 @@ def parse_cutoff(value: Given, loosest: float = LOOSEST_CUTOFF) -> float | None:
 
 
 def cutoff_text(cutoff: float) -> str:
+    """Return a cutoff as short text, such as 0.1 or 1e-30."""
     if cutoff >= 0.01:
         return f"{cutoff:g}"
     mantissa, exponent = f"{cutoff:e}".split("e")
@@ -40,7 +41,7 @@ def cutoff_text(cutoff: float) -> str:
 
 
 def parse_share(value: Given, what: str) -> float | None:
-    """From 0 to 1, or a percentage. None stands for auto."""
+    """Return a number from 0 to 1 that was typed as such or as a percentage, or None for auto."""
     text = "".join(str(value).lower().split()).replace(",", ".")
     if value is None or text == "auto":
         return None
@@ -54,16 +55,17 @@ def parse_share(value: Given, what: str) -> float | None:
 
 
 def confidence_text(confidence: float) -> str:
-    """To three digits of whichever is less, it or its complement."""
+    """Return a confidence as text, with enough digits to tell it from 1."""
     return f"{confidence:.3g}" if confidence < 0.9 else f"{1 - float(f'{1 - confidence:.2g}'):.8g}"
 
 
 def percent(share: float) -> str:
+    """Return a share as a percentage with three digits."""
     return f"{100 * share:.3g}%"
 
 
 class RequestedThresholds(NamedTuple):
-    """What is accepted. These change with no new search, and None leaves one to auto."""
+    """What the user asks to be accepted. These change with no new search, and None leaves one to auto."""
 
     cutoff: float | None = None
     min_confidence: float | None = None
@@ -73,6 +75,7 @@ class RequestedThresholds(NamedTuple):
 
     @property
     def aim(self) -> float:
+        """The rate of mis-classification that auto aims at."""
         return TOLERATED_MISCLASSIFICATION if self.tolerated is None else self.tolerated
 
     @classmethod
@@ -89,7 +92,7 @@ class RequestedThresholds(NamedTuple):
 
 
 class Thresholds(NamedTuple):
-    """The limits as they are used."""
+    """The thresholds as they are used, with the reason for any that auto chose."""
 
     cutoff: float
     reason: str
@@ -101,6 +104,8 @@ class Thresholds(NamedTuple):
 
 @dataclass(frozen=True)
 class Settings:
+    """How a job is run. Only `requested` can change without a new search."""
+
     method: Method = "set"
     rule: Rule = "calibrated"
     requested: RequestedThresholds = field(default_factory=RequestedThresholds)
@@ -111,7 +116,7 @@ class Settings:
 
     @property
     def rule_in_use(self) -> Rule:
-        """The calibrated rule knows only our own search."""
+        """The rule that decides. The calibrated rule knows only our own search, so imported hits get the other."""
         return "average" if self.hits else self.rule
 
     def __post_init__(self) -> None:

@@ -24,21 +24,27 @@ class Column:
 
     @property
     def is_text(self) -> bool:
+        """Whether the values are text."""
         return self.values.dtype == object
 
     @property
     def plain(self) -> np.ndarray:
+        """The values for a script, with logarithms undone."""
         return 10.0**self.values if self.log10 else self.values
 
     def cell(self, value: Any) -> str:
+        """Return a value as it is written to a file."""
         return self.format(value) if value == value else ""
 
     def brief_cell(self, value: Any) -> str:
+        """Return a value as it is shown on screen."""
         return self.brief(value) if self.brief and value == value else self.cell(value)
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """Named columns of equal length. `table["name"]` is a column's values."""
+
     name: str
     columns: tuple[Column, ...] = ()
 
@@ -49,18 +55,22 @@ class Table:
         return {column.name: column for column in self.columns}[name].plain
 
     def take(self, rows: np.ndarray) -> "Table":
+        """Return the chosen rows."""
         return Table(self.name, tuple(replace(column, values=column.values[rows]) for column in self.columns))
 
     def rows(self) -> Iterator[dict[str, Any]]:
+        """Yield each row as a dict by column name."""
         for values in zip(*(column.plain.tolist() for column in self.columns), strict=True):
             yield {column.name: value for column, value in zip(self.columns, values, strict=True)}
 
 
 def file_name(path: str) -> str:
+    """Return a path without its folders."""
     return PurePath(path).name
 
 
 def problem_table(found: Sequence[Problem]) -> Table:
+    """Return a row for each problem."""
     columns = (
         Column("file", texts(problem.file for problem in found), "Where the record is.", brief=file_name),
         Column("line", np.array([problem.line or np.nan for problem in found]), "Its line there.", "{:.0f}".format),

@@ -25,13 +25,18 @@ from sclassify_gui.validate.sample import QUICK_SAMPLE, learning_sample
 
 LONG_SECONDS = 20
 # Costs, as cells of exact alignment; measured on the sets of docs/benchmarks.md.
-PER_RESIDUE_CODED, PER_RESIDUE_PROFILED, PER_CELL_MATCHED = 6e3, 4e4, 2.5e3
+PER_RESIDUE_CODED = 6e3
+PER_RESIDUE_PROFILED = 4e4
+PER_CELL_MATCHED = 2.5e3
 PER_TESTED = 1e8  # learning from it, besides its search and matching
 PER_CELL_OF_A_HIT = 4  # it is aligned again in wider lanes, and backwards
-CHANCE_CANDIDATES, DIVERSE_SHARE = 700, 0.3
+CHANCE_CANDIDATES = 700  # that pass the prefilter, for each query
+DIVERSE_SHARE = 0.3  # of the members of a very large library
 
 
 class Forecast(NamedTuple):
+    """The kind of search that a job will use, and about how long it will take."""
+
     search: str
     seconds: float
 
@@ -41,13 +46,13 @@ class Forecast(NamedTuple):
 
 @cache
 def cells_per_second() -> float:
-    """Of one thread."""
-    count, length, fastest = 192, 200, np.inf
+    """Return the speed of exact alignment on one thread of this machine, from a brief test."""
+    count = 192
+    length = 200
     letters = np.random.default_rng(0).integers(20, size=count * length, dtype=np.uint8)
-    aligner, numbers = (
-        SequenceBlock(EncodedSequences.of_letters(letters, np.full(count, length)), Monitor().stop).aligner,
-        np.arange(count),
-    )
+    aligner = SequenceBlock(EncodedSequences.of_letters(letters, np.full(count, length)), Monitor().stop).aligner
+    numbers = np.arange(count)
+    fastest = np.inf
     for _ in range(3):
         start = time.perf_counter()
         local_scores(aligner, native_width(), numbers[:64], numbers[64:], False)
@@ -56,7 +61,8 @@ def cells_per_second() -> float:
 
 
 def _in_library(library: Library, lengths: np.ndarray, fast: bool) -> float:
-    size, residues = max(library.member_count, 1), len(library.proteins.residues)
+    size = max(library.member_count, 1)
+    residues = len(library.proteins.residues)
     relatives = float(library.sizes @ library.sizes) / size
     aligned = PER_CELL_OF_A_HIT * relatives + fast * min(CHANCE_CANDIDATES, size)
     share = seeds_for(residues).cost * (DIVERSE_SHARE if residues > MOST_THOROUGH else 1) if fast else 1

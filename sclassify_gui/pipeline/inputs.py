@@ -20,11 +20,14 @@ from sclassify_gui.runtime.problems import counted
 
 
 def name_of(paths: tuple[Path, ...]) -> str:
+    """Return a short name for files that were opened together."""
     return paths[0].absolute().name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
 
 
 @dataclass(frozen=True, eq=False)
 class OpenLibrary:
+    """A library in the list of inputs."""
+
     paths: tuple[Path, ...]  # or a name, where it has no file
     library: Library
     enabled: bool = True
@@ -33,18 +36,22 @@ class OpenLibrary:
 
     @property
     def summary(self) -> str:
+        """Its size in words."""
         families = counted(len(self.library.families), "family", "families")
         return f"{counted(self.library.member_count, 'protein')}, {families}"
 
 
 @dataclass(frozen=True, eq=False)
 class OpenQueries:
+    """A batch of queries in the list of inputs."""
+
     paths: tuple[Path, ...]
     proteins: Proteins
     enabled: bool = True
 
     @property
     def summary(self) -> str:
+        """Its size in words."""
         return counted(len(self.proteins), "protein")
 
 
@@ -57,6 +64,8 @@ def _identity(item: Item) -> tuple[type, tuple[Path, ...]]:
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
+    """The open items, and the one library and one batch that those which are switched on make together."""
+
     items: tuple[Item, ...] = ()
     library: Library = field(default_factory=Library.empty)
     queries: Proteins = field(default_factory=Proteins.empty)
@@ -75,11 +84,12 @@ class Inputs:
         return cls(tuple(item for item in items if item.paths), library, queries)
 
     def fresh_name(self, stem: str) -> tuple[Path]:
+        """Return an unused name, such as "Pasted text 2", for an item that has no file."""
         taken = {item.paths for item in self.items}
         return next(name for name in ((Path(f"{stem} {number}"),) for number in count(1)) if name not in taken)
 
     def with_items(self, *added: Item) -> "Inputs":
-        """Opening the same files again replaces them."""
+        """Return the inputs with these items. Opening the same files again replaces them."""
         return self._rebuilt(tuple({_identity(item): item for item in (*self.items, *added)}.values()), added)
 
     def with_new(self, *added: Item) -> "Inputs":
@@ -94,21 +104,25 @@ class Inputs:
         return inputs
 
     def without(self, *removed: Item) -> "Inputs":
+        """Return the inputs without these items."""
         gone = set(map(_identity, removed))
         return self._rebuilt(tuple(item for item in self.items if _identity(item) not in gone), removed)
 
     def _rebuilt(self, items: tuple[Item, ...], changed: tuple[Item, ...]) -> "Inputs":
         """A side that has not changed stays the same object, which spares looking for its pairs."""
-        library, queries, enabled = self.library, self.queries, [item for item in items if item.enabled]
+        library = self.library
+        queries = self.queries
+        enabled = [item for item in items if item.enabled]
         if any(isinstance(item, OpenLibrary) for item in changed):
             library = join_libraries([item.library for item in enabled if isinstance(item, OpenLibrary)])
         if any(isinstance(item, OpenQueries) for item in changed):
             queries = join_queries([item.proteins for item in enabled if isinstance(item, OpenQueries)])
         return Inputs(items, library, queries, problem_table((*library.proteins.problems, *queries.problems)))
 
-    def grown(self, result: Annotation, families: np.ndarray) -> "Inputs":
-        """These new families become known. The other queries stay, sorted into two batches that can be switched off."""
-        promoted, unassigned = np.isin(result.family_of, families), result.status == Status.unassigned
+    def grown(self, annotation: Annotation, families: np.ndarray) -> "Inputs":
+        """Return the inputs with these new families as a library. The other queries stay, sorted into two batches."""
+        promoted = np.isin(annotation.family_of, families)
+        unassigned = annotation.status == Status.unassigned
 
         def part(chosen: np.ndarray) -> Proteins:
             proteins = self.queries.take(np.flatnonzero(chosen))
@@ -116,7 +130,7 @@ class Inputs:
             return replace(proteins, problems=tuple(p for p in proteins.problems if (p.file, p.line) in places))
 
         added: list[Item] = [
-            OpenLibrary(self.fresh_name("Added families"), Library.of(part(promoted), result.labels[promoted]))
+            OpenLibrary(self.fresh_name("Added families"), Library.of(part(promoted), annotation.labels[promoted]))
         ]
         for stem, chosen in (("Classified earlier", ~promoted & ~unassigned), ("Carried over", unassigned)):
             if chosen.any():

@@ -162,7 +162,8 @@ class Job:
                 return known
         for known in filter(None, (self.saved, *self._latest)):
             if known.requested == requested and np.array_equal(excluded(self.queries, known.edits), left_out):
-                summary, automatic = known.summary, known.automatic
+                summary = known.summary
+                automatic = known.automatic
                 break
         else:
             summary, automatic = self._decide_afresh(requested, edits)

@@ -18,6 +18,7 @@ class Cancelled(Exception):
 
 
 def available_cores() -> int:
+    """Return the number of cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -31,32 +32,35 @@ class Monitor:
         scheduler: str | None = None,
         on_forecast: Callable[[str], None] | None = None,
     ) -> None:
-        self.threads, self.scheduler = threads or available_cores(), scheduler
+        self.threads = threads or available_cores()
+        self.scheduler = scheduler
         self.on_forecast = on_forecast  # hears how long a long job will take, before it starts
         self.stop = np.zeros(1, np.uint8)  # an array, so that compiled kernels can watch it too
         self._on_progress = on_progress
 
     def cancel(self) -> None:
-        """Safe to call from any thread."""
+        """Ask the job to stop. This is safe to call from any thread."""
         self.stop[0] = 1
 
     def quiet(self, threads: int | None = None) -> "Monitor":
-        """The same job, for a part of it whose own progress would mislead."""
+        """Return a monitor of the same job that reports nothing, for a part whose own progress would mislead."""
         part = Monitor(threads=threads or self.threads)
         part.stop = self.stop
         return part
 
     def check(self) -> None:
+        """Raise Cancelled if the job has been asked to stop."""
         if self.stop[0]:
             raise Cancelled
 
     def report(self, stage: str, fraction: float) -> None:
+        """Pass on the progress of a stage, or raise Cancelled if the job has been asked to stop."""
         self.check()
         if self._on_progress:
             self._on_progress(stage, fraction)
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result]:
-        """Results in input order, from all threads. Only a few items are in flight at once."""
+        """Do the work on all threads, and yield the results in input order. Only a few items wait at a time."""
         waiting: deque[Future[Result]] = deque()
 
         def oldest() -> Result:
@@ -79,7 +83,7 @@ class Monitor:
             pool.shutdown(cancel_futures=True)
 
     def collect(self, stage: str, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        """`map`, with progress."""
+        """Return all the results of `map`, and report progress on the way."""
         results: list[Result] = []
         for result in self.map(work, items):
             results.append(result)
@@ -88,6 +92,7 @@ class Monitor:
 
 
 def time_text(seconds: float) -> str:
+    """Return a duration in its most natural unit, such as "3 min"."""
     for unit, size, least in (("days", 86_400, 2), ("h", 3_600, 1.5)):
         if seconds > least * size:
             return f"{seconds / size:.1f} {unit}"
@@ -95,15 +100,20 @@ def time_text(seconds: float) -> str:
 
 
 class Pace:
-    """Progress in words, with the time left in the current stage."""
+    """Puts progress into words, with the time that is left in the current stage."""
 
     def __init__(self) -> None:
-        self._stage, self._since, self._from = "", 0.0, 0.0
+        self._stage = ""
+        self._since = 0.0  # when the stage was first heard of
+        self._from = 0.0  # how far it had come by then
 
     def describe(self, stage: str, fraction: float) -> str:
+        """Return a line such as "Searching 40%, about 2 min left"."""
         now = time.monotonic()
         if stage != self._stage or fraction < self._from:
-            self._stage, self._since, self._from = stage, now, fraction
+            self._stage = stage
+            self._since = now
+            self._from = fraction
         if not fraction:
             return f"{stage}\N{HORIZONTAL ELLIPSIS}"
         if now - self._since < 0.5 or fraction <= self._from:

@@ -7,6 +7,7 @@ from os import PathLike
 
 
 def place(file: str | PathLike[str], line: int = 0) -> str:
+    """Return a file and a line as a message names them. Line 0 means the whole file."""
     return f"{file}, line {line}" if line else str(file)
 
 
@@ -17,6 +18,7 @@ class InputError(Exception):
 
     @classmethod
     def at(cls, file: str | PathLike[str], cause: str, line: int = 0) -> "InputError":
+        """Return an error whose message starts with the file and line."""
         error = cls(f"{place(file, line)}: {cause}")
         error.cause = cause
         return error
@@ -36,7 +38,7 @@ class Problem:
 
 
 def shortage(error: BaseException) -> str | None:
-    """A sentence, if the machine ran out of something."""
+    """Return a sentence if the error means that the machine ran out of memory or disk space."""
     if isinstance(error, MemoryError) or getattr(error, "errno", 0) == errno.ENOMEM or "start new thread" in str(error):
         return "There is not enough memory for this job."
     if getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
@@ -45,6 +47,7 @@ def shortage(error: BaseException) -> str | None:
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
+    """Return a count with its noun, such as "1 protein" or "1,200 proteins"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 

@@ -62,6 +62,7 @@ def test_nothing_breaks_and_nothing_stale_stays(classified, monkeypatch, seed):
     assert not [message for message in failures if "went wrong" in message]
 
 
+@pytest.mark.stress
 def test_two_hundred_short_lives_leave_no_crash_thread_or_stale_result(qtbot, world, tmp_path):
     other = write_fasta(tmp_path / "other.fa", world.asked[::2])
     api.save_project(api.classify(world.library, other), saved := tmp_path / "saved.sclassify")

@@ -102,7 +102,7 @@ def test_a_tested_member_is_seen_as_by_a_library_without_it(library):
         assert view["scores"] == pytest.approx(plain["scores"], abs=0.3)  # e-values go by the library's size
 
 
-def test_results_depend_on_neither_the_batch_the_threads_nor_the_cache(library, queries):
+def test_results_depend_on_neither_the_batch_the_threads_nor_the_cache(library, queries, own_cache):
     stages = []
 
     def placed(chosen, threads):

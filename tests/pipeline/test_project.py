@@ -96,7 +96,7 @@ def test_saved_results_stand_under_another_rule_until_a_threshold_is_moved(world
     assert opened.at(1e-5).annotation.new_families == 0
 
 
-def test_a_provisional_result_is_marked_in_its_exports_and_its_project(world, tmp_path):
+def test_a_provisional_result_is_marked_in_its_exports_and_its_project(world, tmp_path, own_cache):
     provisional, _ = run(api.read_library(world.library), api.read_proteins(world.queries), Settings(), api.Monitor())
     api.save_project(provisional, tmp_path / "p.sclassify")
     said = api.export_project(tmp_path / "p.sclassify", out := tmp_path / "out")

@@ -9,7 +9,7 @@ from sclassify_gui.report.files import analysis_record
 from sclassify_gui.report.methods import methods_paragraph
 
 
-def test_a_finished_job_and_its_provisional_result(world):
+def test_a_finished_job_and_its_provisional_result(world, own_cache):
     provisional, final = run(
         api.read_library(world.library), api.read_proteins(world.queries), Settings(), api.Monitor()
     )

@@ -23,7 +23,7 @@ MODULES = {
 
 
 @pytest.fixture
-def package(tmp_path):
+def package(tmp_path, own_cache):
     folder = tmp_path / "installed/sclassify_gui"
     for name, text in MODULES.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -36,22 +36,27 @@ class AverageClassifier(Classifier):
 
     @staticmethod
     def part(settings: Settings) -> Part[Curves]:
+        """Return where a prepared library keeps the curves for these settings."""
         return Part(model_name("average", settings), Curves, lambda *_: True)
 
     @staticmethod
     def tested_members(library: Library, settings: Settings) -> np.ndarray:
+        """Return a sample that is large enough for smooth curves."""
         return sample_for(library, QUICK_SAMPLE, settings)
 
     @staticmethod
     def fit(library: Library, members: MemberEvidence, jobs: Sequence[Settings], monitor: Monitor) -> list[Curves]:
+        """Return the curves of each method."""
         validation = CrossValidation(library, members, jobs[0], monitor)
         return [validation.average_curves(settings.method) for settings in jobs]
 
     @property
     def is_fitted(self) -> bool:
+        """Whether the curves have been drawn."""
         return self.model.average is not None
 
     def needs_model(self, requested: RequestedThresholds) -> bool:
+        """Tell whether the cutoff is left to auto, in a library that is large enough to choose one."""
         return requested.cutoff is None and cutoff.can_tell(self.library)
 
     def _doubt_at(self, at: float) -> DoubtfulCounts:
@@ -61,6 +66,7 @@ class AverageClassifier(Classifier):
         return self._doubts[at]
 
     def choose(self, requested: RequestedThresholds) -> Thresholds:
+        """Return the cutoff that was asked for, or else the curves' best, tightened to suit this batch."""
         if requested.cutoff is not None:
             return Thresholds(requested.cutoff, "")
         if self.model.average is None:
@@ -70,9 +76,11 @@ class AverageClassifier(Classifier):
         return cutoff.tightened(suggested, self._doubt_at)
 
     def predict(self, thresholds: Thresholds) -> Annotation:
+        """Return the families at this cutoff."""
         return classify(self.batch, self.library, self.method, thresholds.cutoff)
 
     def summarise(self, requested: RequestedThresholds, thresholds: Thresholds, annotation: Annotation) -> Summary:
+        """Return the doubtful assignments, and the curves of both rules."""
         doubt = cutoff.doubt_in(annotation, self.library, self.hits, self.method, thresholds.cutoff)
         drawn = []
         if calibration := self.model.calibrated:  # for comparison
@@ -84,4 +92,5 @@ class AverageClassifier(Classifier):
         return Summary(thresholds, doubt).with_curves(drawn)
 
     def without(self, excluded: np.ndarray) -> "AverageClassifier":
+        """Return the classifier for the batch less the excluded queries."""
         return replace(self, batch=self.batch.without(excluded, self.hits, self.library))

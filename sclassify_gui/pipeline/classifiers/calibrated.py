@@ -46,22 +46,27 @@ class CalibratedClassifier(Classifier):
 
     @staticmethod
     def part(settings: Settings) -> Part[Calibration]:
+        """Return where a prepared library keeps the calibration for these settings."""
         return Part(model_name("calibrated", settings), Calibration, lambda fit, _: has_our_features(fit.coefficients))
 
     @staticmethod
     def tested_members(library: Library, settings: Settings) -> np.ndarray:
+        """Return a sample that is as large as the library makes affordable."""
         return sample_for(library, learning_sample(library), settings)
 
     @staticmethod
     def fit(library: Library, members: MemberEvidence, jobs: Sequence[Settings], monitor: Monitor) -> list[Calibration]:
+        """Return the calibration of each method."""
         validation = CrossValidation(library, members, jobs[0], monitor)
         return [validation.calibration(settings.method) for settings in jobs]
 
     @property
     def is_fitted(self) -> bool:
+        """Whether the coefficients are the library's own."""
         return self.model.calibrated is not None
 
     def needs_model(self, requested: RequestedThresholds) -> bool:
+        """Tell whether the library has members to learn from."""
         return self.library.member_count > 1
 
     @cached_property
@@ -89,6 +94,7 @@ class CalibratedClassifier(Classifier):
         return odds.confidences(factors)[allowed], confidence.chance_of_each(odds, factors)[allowed]
 
     def choose(self, requested: RequestedThresholds) -> Thresholds:
+        """Return the thresholds that were asked for, or else the library's best, tightened to suit this batch."""
         factors = self._factors(requested)
         predictions = self.model.calibrated and self.model.calibrated.predictions
         thresholds = confidence.choose(self.library, predictions, requested, factors)
@@ -99,9 +105,11 @@ class CalibratedClassifier(Classifier):
         return confidence.tightened(thresholds, *self._posteriors(factors, usual_cutoff))
 
     def predict(self, thresholds: Thresholds) -> Annotation:
+        """Return the assignments, regions and merges that pass these thresholds."""
         return self._scored.classify(thresholds)
 
     def summarise(self, requested: RequestedThresholds, thresholds: Thresholds, annotation: Annotation) -> Summary:
+        """Return the doubtful assignments, the share of novel queries, and the curves of both rules."""
         factors = np.array(thresholds.factors)
         least = thresholds.confidence or 0.0
         confidences, chances = self._posteriors(factors, thresholds.cutoff)
@@ -120,4 +128,5 @@ class CalibratedClassifier(Classifier):
         return Summary(thresholds, doubt, float(1 - shares[KNOWN] / shares.sum())).with_curves(drawn)
 
     def without(self, excluded: np.ndarray) -> "CalibratedClassifier":
+        """Return the classifier for the batch less the excluded queries."""
         return replace(self, batch=self.batch.without(excluded, self.hits, self.library))

@@ -66,16 +66,19 @@ class ConsensusClassifier(Classifier):
 
     @staticmethod
     def part(settings: Settings) -> Part[FittedConsensus]:
+        """Return where a prepared library keeps the deciders. No setting changes them."""
         return Part("consensus", FittedConsensus, FittedConsensus.has_our_features)
 
     @staticmethod
     def tested_members(library: Library, settings: Settings) -> np.ndarray:
+        """Return the members that train the deciders."""
         return testable_members(library)[:TRAINING_SAMPLE]
 
     @staticmethod
     def fit(
         library: Library, members: MemberEvidence, jobs: Sequence[Settings], monitor: Monitor
     ) -> list[FittedConsensus]:
+        """Return both deciders, with their cross-validation."""
         assert members.candidate_features is not None
         cases = TrainingCases.of(library, members.tested, members.candidate_features)
         evaluation = cross_validate_consensus(library, members.tested, cases, monitor)
@@ -83,15 +86,19 @@ class ConsensusClassifier(Classifier):
 
     @property
     def is_fitted(self) -> bool:
+        """Whether the deciders were trained on this library."""
         return self.details.evaluation is not None
 
     def needs_model(self, requested: RequestedThresholds) -> bool:
+        """Return True, because training always changes the confidences."""
         return True
 
     def choose(self, requested: RequestedThresholds) -> Thresholds:
+        """Return the decider that was asked for. The consensus has no cutoff."""
         return Thresholds(LOOSEST_CUTOFF, "", decider=requested.decider)
 
     def predict(self, thresholds: Thresholds) -> Annotation:
+        """Return the chosen decider's levels and labels, with its new families."""
         answers = self.details.decisions.answers(thresholds.decider)
         skipped = self.queries.lengths == 0
         levels = np.where(skipped, NO_LEVEL, answers.levels)
@@ -113,4 +120,5 @@ class ConsensusClassifier(Classifier):
         )
 
     def summarise(self, requested: RequestedThresholds, thresholds: Thresholds, annotation: Annotation) -> Summary:
+        """Return the components' votes and the deciders' evaluation."""
         return Summary(thresholds, consensus=self.details)
