@@ -1,6 +1,6 @@
 """Fit resources/chance.json: the law of chance scores, from shuffled pieces of Swiss-Prot proteins.
 
-Run it again after changing the matrix, the gap costs or the inputs in search/chance.py.
+Run it again after changing the matrix, the gap costs or the inputs in align/evalues.py.
 """
 
 import json
@@ -10,8 +10,7 @@ import numpy as np
 import swissprot
 from scipy.optimize import minimize
 
-from sclassify_gui.align import evalues as chance
-from sclassify_gui.align import scoring
+from sclassify_gui.align import evalues, scoring
 from sclassify_gui.align.simd import native_width
 from sclassify_gui.align.smith_waterman import Aligner, local_scores, score_table
 from sclassify_gui.data.arrays import offsets
@@ -28,8 +27,8 @@ PAIRS_PER_STAGE = 200_000
 OUTPUT_SCALES = np.array([0.3, 0.1])
 WEIGHT_DECAY = 5e-5
 ROWS_AT_ONCE = 24
-FIRST_LAYER = chance.INPUTS * chance.HIDDEN
-PARAMETERS = FIRST_LAYER + 2 * (chance.HIDDEN + chance.INPUTS)
+FIRST_LAYER = evalues.INPUTS * evalues.HIDDEN
+PARAMETERS = FIRST_LAYER + 2 * (evalues.HIDDEN + evalues.INPUTS)
 
 
 def shuffled_groups(rng: np.random.Generator) -> Iterator[list[np.ndarray]]:
@@ -56,39 +55,39 @@ def sampled_pairs(pieces: list[np.ndarray]) -> tuple[np.ndarray, ...]:
     letters, starts, monitor = np.concatenate(pieces), offsets(lengths), Monitor()
     table = score_table(scoring.MATRIX)
     aligner = Aligner(letters, starts, table, scoring.GAP_OPEN, scoring.GAP_EXTEND, monitor.stop)
-    model = chance.evalue_model_for(scoring.compositions(letters, starts), *network(np.zeros(PARAMETERS)))
+    model = evalues.evalue_model_for(scoring.compositions(letters, starts), *network(np.zeros(PARAMETERS)))
 
     def block(first: int) -> tuple[np.ndarray, ...]:
         rows, columns = np.arange(first, min(first + ROWS_AT_ONCE, len(pieces))), np.arange(first)
         scores = local_scores(aligner, native_width(), rows, columns, False)
         log_cells = np.log(np.outer(model.lengths[rows], model.lengths[columns]))
-        kept = np.exp(np.clip(1.2 * (chance.SLOPE * scores - log_cells - 1.5), -5.5, 0))
+        kept = np.exp(np.clip(1.2 * (evalues.SLOPE * scores - log_cells - 1.5), -5.5, 0))
         at = np.nonzero(np.random.default_rng(first).random(scores.shape) < kept)
-        return chance.describe_pairs(model, rows[at[0]], columns[at[1]]), scores[at], 1 / kept[at]
+        return evalues.describe_pairs(model, rows[at[0]], columns[at[1]]), scores[at], 1 / kept[at]
 
     blocks = monitor.map(block, range(ROWS_AT_ONCE, len(pieces), ROWS_AT_ONCE))
     columns = [np.concatenate(column) for column in zip(*blocks, strict=True)]
-    in_range = columns[0][:, chance.INPUTS] > chance.SLOPE * chance.LEAST_FITTED_RATIO
+    in_range = columns[0][:, evalues.INPUTS] > evalues.SLOPE * evalues.LEAST_FITTED_RATIO
     return tuple(column[in_range] for column in columns)
 
 
 def network(flat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return flat[:FIRST_LAYER].reshape(chance.INPUTS, -1), flat[FIRST_LAYER:].reshape(-1, 2) * OUTPUT_SCALES
+    return flat[:FIRST_LAYER].reshape(evalues.INPUTS, -1), flat[FIRST_LAYER:].reshape(-1, 2) * OUTPUT_SCALES
 
 
 def forward(flat: np.ndarray, described: np.ndarray) -> tuple[np.ndarray, ...]:
-    """`chance.gumbel` on arrays: slope and score at the anchor, then the values that the gradient needs."""
-    (hidden, output), given = network(flat), described[:, : chance.INPUTS]
+    """`evalues.gumbel_parameters` on arrays: slope and score at the anchor, then the values that the gradient needs."""
+    (hidden, output), given = network(flat), described[:, : evalues.INPUTS]
     damping = 1 / (1 + np.abs(given @ hidden))
     units = np.hstack([given @ hidden * damping, given])
-    return *(described[:, chance.INPUTS :] * np.exp(units @ output)).T, units, damping
+    return *(described[:, evalues.INPUTS :] * np.exp(units @ output)).T, units, damping
 
 
 def fit_tail(flat: np.ndarray, tail: float, pairs: tuple[np.ndarray, ...], rng: np.random.Generator) -> np.ndarray:
     """Maximum likelihood for whole-number Gumbel scores; of those short of the tail, only that fact counts."""
     described, scores, weights = pairs
     slope, anchor_score, *_ = forward(flat, described)
-    edge = np.ceil(anchor_score - (chance.ANCHOR + np.log(tail)) / slope)
+    edge = np.ceil(anchor_score - (evalues.ANCHOR + np.log(tail)) / slope)
     inside = scores >= edge
     totals = np.where(inside, weights[inside].sum(), weights[~inside].sum())
     share = np.minimum(1, weights * PAIRS_PER_STAGE / 2 / totals)
@@ -98,15 +97,15 @@ def fit_tail(flat: np.ndarray, tail: float, pairs: tuple[np.ndarray, ...], rng: 
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
         slope, anchor_score, units, damping = forward(flat, described)
-        here = np.exp(np.clip(slope * (anchor_score - at) - chance.ANCHOR, -300, 30))
+        here = np.exp(np.clip(slope * (anchor_score - at) - evalues.ANCHOR, -300, 30))
         beyond = here * np.exp(-slope)
         odds = inside / np.expm1(np.minimum(here - beyond, 300))
         likelihood = np.where(inside, np.log(-np.expm1(beyond - here)) - beyond, -here)
         by_offset = np.where(inside, -beyond, -here) + odds * (here - beyond)
         by_slope = np.where(inside, beyond * (at + 1), here * at) + odds * (beyond * (at + 1) - here * at)
         by_output = (weights * slope * np.stack([by_slope + by_offset * anchor_score, by_offset * anchor_score])).T
-        by_hidden = by_output @ network(flat)[1][: chance.HIDDEN].T * damping**2
-        layers = (units[:, chance.HIDDEN :].T @ by_hidden, units.T @ by_output * OUTPUT_SCALES)
+        by_hidden = by_output @ network(flat)[1][: evalues.HIDDEN].T * damping**2
+        layers = (units[:, evalues.HIDDEN :].T @ by_hidden, units.T @ by_output * OUTPUT_SCALES)
         gradient = np.concatenate([layer.ravel() for layer in layers])
         return WEIGHT_DECAY * flat @ flat - weights @ likelihood, 2 * WEIGHT_DECAY * flat - gradient
 
@@ -124,11 +123,11 @@ def main() -> None:
     print("Pairs found over pairs expected, at P = 1e-2, 1e-3 and 1e-4, in the fitted data")
     for name, (described, scores, weights) in zip(["plain", *RICH_GROUPS], groups, strict=True):
         slope, anchor_score, *_ = forward(flat, described)
-        p_values = np.exp(slope * (anchor_score - scores) - chance.ANCHOR)
+        p_values = np.exp(slope * (anchor_score - scores) - evalues.ANCHOR)
         print(name, *(f"{weights[p_values < p].sum() / weights.sum() / p:.2f}" for p in (1e-2, 1e-3, 1e-4)))
     hidden, output = (layer.round(5).tolist() for layer in network(flat))
     model = {"matrix": scoring.MATRIX_NAME, "gaps": [scoring.GAP_OPEN, scoring.GAP_EXTEND]}
-    resource(chance.MODEL_FILE).write_text(json.dumps(model | {"hidden": hidden, "output": output}) + "\n", "utf-8")
+    resource(evalues.MODEL_FILE).write_text(json.dumps(model | {"hidden": hidden, "output": output}) + "\n", "utf-8")
 
 
 if __name__ == "__main__":

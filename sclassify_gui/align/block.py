@@ -20,6 +20,7 @@ RESIDUES_AT_ONCE = 500_000
 
 @kernel
 def _hash(letters: np.ndarray, starts: np.ndarray, hashes: np.ndarray) -> None:
+    """Fill `hashes` with a 64-bit hash of each sequence, by which identical ones are recognised."""
     for sequence in range(len(hashes)):
         mixed = np.uint64(starts[sequence + 1] - starts[sequence])
         for letter in letters[starts[sequence] : starts[sequence + 1]]:
@@ -29,6 +30,8 @@ def _hash(letters: np.ndarray, starts: np.ndarray, hashes: np.ndarray) -> None:
 
 
 class EncodedSequences(NamedTuple):
+    """Sequences as rows of the score matrix, end to end, with each one's amino acid counts and hash."""
+
     letters: Bytes
     lengths: Int64s
     counts: np.ndarray  # (sequences, 20)
@@ -41,58 +44,68 @@ class EncodedSequences(NamedTuple):
 
     @classmethod
     def of_letters(cls, letters: np.ndarray, lengths: np.ndarray) -> "EncodedSequences":
-        starts, hashes = offsets(lengths), np.empty(len(lengths), np.uint64)
+        """Return the sequences for letters that are already encoded and masked."""
+        starts = offsets(lengths)
+        hashes = np.empty(len(lengths), np.uint64)
         _hash(letters, starts, hashes)
         return cls(letters, lengths, compositions(letters, starts), hashes)
 
     @classmethod
     def of(cls, proteins: Proteins, monitor: Monitor) -> "EncodedSequences":
-        def some(cut: slice) -> EncodedSequences:
-            residues, lengths = proteins.residues[starts[cut.start] : starts[cut.stop]], proteins.lengths[cut]
+        """Encode the proteins, and mask their short tandem repeats."""
+
+        def encode(cut: slice) -> EncodedSequences:
+            residues = proteins.residues[starts[cut.start] : starts[cut.stop]]
+            lengths = proteins.lengths[cut]
             return cls.of_letters(searchable_letters(residues, offsets(lengths)), lengths)
 
         starts = proteins.starts
-        return cls.join(
-            monitor.collect("Getting ready", some, [slice(0, 0), *cuts(proteins.lengths, RESIDUES_AT_ONCE)])
-        )
+        chunks = [slice(0, 0), *cuts(proteins.lengths, RESIDUES_AT_ONCE)]  # with no proteins, there is still one
+        return cls.join(monitor.collect("Getting ready", encode, chunks))
 
     @classmethod
     def join(cls, parts: Sequence["EncodedSequences"]) -> "EncodedSequences":
+        """Return the parts one after another."""
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class SequenceBlock:
-    """Numbers the sequences straight through. It holds arrays alone, so it can be sent to another machine."""
+    """All the sequences of a search, numbered consecutively, with their aligner and e-value model.
+
+    It holds only arrays, so it can be sent to another machine.
+    """
 
     def __init__(self, coded: EncodedSequences, stop: np.ndarray) -> None:
-        self.coded, self.lengths = coded, coded.lengths
+        self.coded = coded
+        self.lengths = coded.lengths
         self.aligner = Aligner(coded.letters, offsets(coded.lengths), score_table(MATRIX), GAP_OPEN, GAP_EXTEND, stop)
         self.evalue_model = evalue_model_for(coded.counts, *fitted_network())
 
     @classmethod
     def of(cls, proteins: Proteins, monitor: Monitor) -> "SequenceBlock":
+        """Return the block of these proteins."""
         return cls(EncodedSequences.of(proteins, monitor.quiet()), monitor.stop)
 
     def with_pieces(self, starts: np.ndarray, lengths: np.ndarray) -> "SequenceBlock":
-        """Also these runs of the letters, numbered after the proteins."""
+        """Return a block that also has these ranges of the letters as sequences, numbered after the others."""
         pieces = EncodedSequences.of_letters(self.coded.letters[runs(starts, lengths)], lengths)
         return SequenceBlock(EncodedSequences.join([self.coded, pieces]), self.aligner.stop)
 
     @cached_property
     def order(self) -> np.ndarray:
-        """By length and then by content, so that identical sequences are neighbours."""
-        return np.argsort(self.lengths << 40 | (self.coded.hashes >> 24).astype(np.int64), kind="stable").astype(
-            np.int32
-        )
+        """The sequences sorted by length and then by hash, so that identical ones are neighbours."""
+        keys = self.lengths << 40 | (self.coded.hashes >> 24).astype(np.int64)
+        return np.argsort(keys, kind="stable").astype(np.int32)
 
     @cached_property
     def ranks(self) -> np.ndarray:
+        """Each sequence's position in `order`."""
         ranks = np.empty_like(self.order)
         ranks[self.order] = np.arange(len(ranks))
         return ranks
 
     def in_order(self, chosen: np.ndarray) -> np.ndarray:
-        """Without those that are empty."""
+        """Return the chosen sequences sorted as in `order`, without the empty ones."""
         return self.order[np.sort(self.ranks[chosen[self.lengths[chosen] > 0]])]
 
 
@@ -101,6 +114,7 @@ class Task(Protocol):
 
     @property
     def cells(self) -> float:
-        """Its cost, as so many cells of exact alignment."""
+        """The cost, in cells of exact alignment."""
 
-    def run(self, block: SequenceBlock) -> Pairs: ...
+    def run(self, block: SequenceBlock) -> Pairs:
+        """Return the pairs that this piece of the search finds."""

@@ -15,18 +15,24 @@ from sclassify_gui.runtime.jit import helper, kernel
 
 
 class Bundling(NamedTuple):
-    thresholds: np.ndarray  # ascending; no bundle lies across one
-    sides: np.ndarray  # uint8 per target, where a test will hide some of them; no bundle lies across two. Or empty.
+    """Which of a protein's hits may be merged into one bundle."""
+
+    thresholds: np.ndarray  # ascending significances; no bundle has hits both above and below one
+    # uint8: each target's cross-validation fold, or empty if there is no test. No bundle mixes two folds.
+    folds: np.ndarray
 
     @classmethod
-    def at(cls, cutoffs: Iterable[float], sides: np.ndarray | None = None) -> "Bundling":
+    def at(cls, cutoffs: Iterable[float], folds: np.ndarray | None = None) -> "Bundling":
+        """Return the bundling that keeps sums and counts exact at these e-value cutoffs."""
         thresholds = np.unique([threshold_for(cutoff) for cutoff in cutoffs])
-        return cls(thresholds, np.zeros(0, np.uint8) if sides is None else sides.astype(np.uint8))
+        return cls(thresholds, np.zeros(0, np.uint8) if folds is None else folds.astype(np.uint8))
 
 
 @helper
 def _thresholds_below(thresholds: np.ndarray, significance: float) -> int:
-    low, size = 0, len(thresholds) + 1
+    """Return how many thresholds are below the significance, by a binary search without branches."""
+    low = 0
+    size = len(thresholds) + 1
     while size > 1:
         low += size // 2 * (thresholds[low + size // 2 - 1] < significance)
         size -= size // 2
@@ -34,35 +40,42 @@ def _thresholds_below(thresholds: np.ndarray, significance: float) -> int:
 
 
 @kernel
-def _bundle(pairs: Pairs, bundling: Bundling, totals: np.ndarray, counts: np.ndarray, sides: int) -> None:
-    """A bundle adds up in the place of its first hit. The others keep a count of zero."""
-    thresholds, side_of = bundling
+def _bundle(pairs: Pairs, bundling: Bundling, totals: np.ndarray, counts: np.ndarray, fold_count: int) -> None:
+    """Add up each bundle's significances and pairs at the index of its first hit. Its other hits keep a count of 0."""
+    thresholds, fold_of = bundling
     start = 0
     for stop in range(1, len(counts) + 1):
         if stop < len(counts) and pairs.rows[stop] == pairs.rows[start]:
             continue
-        best, keys = np.full((sides, KEPT_APART), -1), np.full((sides, KEPT_APART), -np.inf)
-        leaders = np.full((sides, len(thresholds) + 1), -1)
-        for choosing in (True, False):
+        best = np.full((fold_count, KEPT_APART), -1)
+        best_values = np.full((fold_count, KEPT_APART), -np.inf)
+        first_hits = np.full((fold_count, len(thresholds) + 1), -1)
+        for choosing in (True, False):  # first choose the best few, which stay apart; then add up
             for hit in range(start, stop):
-                target, significance = np.int64(pairs.targets[hit]), np.float64(pairs.significances[hit])
-                side, into = side_of[target] if len(side_of) else 0, hit
+                target = np.int64(pairs.targets[hit])
+                significance = np.float64(pairs.significances[hit])
+                fold = fold_of[target] if len(fold_of) else 0
+                into = hit
                 if choosing:
-                    if significance >= keys[side, -1]:
-                        keep(best[side], keys[side], target, significance)
+                    if significance >= best_values[fold, -1]:
+                        keep(best[fold], best_values[fold], target, significance)
                     continue
-                if significance < keys[side, -1] or (significance == keys[side, -1] and target > best[side, -1]):
+                weakest = best_values[fold, -1]
+                if significance < weakest or (significance == weakest and target > best[fold, -1]):
                     level = _thresholds_below(thresholds, significance)
-                    into = leaders[side, level] = hit if leaders[side, level] < 0 else leaders[side, level]
+                    if first_hits[fold, level] < 0:
+                        first_hits[fold, level] = hit
+                    into = first_hits[fold, level]
                 totals[into] += significance
                 counts[into] += 1
         start = stop
 
 
 def bundled(pairs: Pairs, bundling: Bundling) -> Pairs:
-    """`pairs` come row by row, and their targets are of one family."""
-    totals, counts = np.zeros(len(pairs.rows)), np.zeros(len(pairs.rows), np.int32)
-    _bundle(pairs, bundling, totals, counts, int(bundling.sides.max(initial=0)) + 1)
+    """Return the pairs with all but each row's best few bundled. They must come row by row, from one family."""
+    totals = np.zeros(len(pairs.rows))
+    counts = np.zeros(len(pairs.rows), np.int32)
+    _bundle(pairs, bundling, totals, counts, int(bundling.folds.max(initial=0)) + 1)
     kept = np.flatnonzero(counts)
-    pairs, counts = pairs.where(kept), counts[kept]
-    return pairs._replace(significances=rounded_significances(totals[kept] / counts), counts=counts)
+    means = rounded_significances(totals[kept] / counts[kept])
+    return pairs.where(kept)._replace(significances=means, counts=counts[kept])

@@ -1,4 +1,4 @@
-"""Align proteins with whole families. The hits in a large one are bundled."""
+"""Plan the alignment of proteins with whole families. The hits in a large family are bundled."""
 
 from typing import NamedTuple
 
@@ -14,55 +14,63 @@ from sclassify_gui.data.hits import HITS_AT_ONCE, LARGE_FAMILY, LOOSEST_CUTOFF, 
 
 
 class Targets(NamedTuple):
-    """Library proteins to search, which come first on the block."""
+    """The library members to search, grouped by family. The library comes first in the sequence block."""
 
-    members: np.ndarray  # by family
-    starts: np.ndarray  # per family
+    members: np.ndarray  # sorted by family
+    starts: np.ndarray  # (families + 1,): where each begins in `members`
     family_of: np.ndarray  # of the whole library, which is the search space
-    loosest: float
+    loosest: float  # the greatest e-value to keep
     bundling: Bundling | None
 
     @classmethod
     def of(
         cls, chosen: np.ndarray, family_of: np.ndarray, bundling: Bundling | None, loosest: float = LOOSEST_CUTOFF
     ) -> "Targets":
+        """Return the chosen members as targets."""
         sizes = np.bincount(family_of[chosen], minlength=family_of.max(initial=-1) + 1)
-        return cls(chosen[np.argsort(family_of[chosen], kind="stable")], offsets(sizes), family_of, loosest, bundling)
+        members = chosen[np.argsort(family_of[chosen], kind="stable")]
+        return cls(members, offsets(sizes), family_of, loosest, bundling)
 
     @property
     def sizes(self) -> np.ndarray:
+        """The number of targets in each family."""
         return np.diff(self.starts)
 
     def task(self, tile: tiles.Tile) -> AlignmentTask:
+        """Return the task that aligns a tile, with the library as the search space."""
         return AlignmentTask(tile, len(self.family_of), self.loosest)
 
-    def _large(self, block: SequenceBlock, rows: np.ndarray, family: int) -> list[AlignmentTask]:
+    def _large_family_tasks(self, block: SequenceBlock, rows: np.ndarray, family: int) -> list[AlignmentTask]:
+        """Return the tasks that align the rows with one large family, and bundle their hits."""
         planned = tiles.whole_rows(block, rows, self.members[self.starts[family] : self.starts[family + 1]])
         return [self.task(tile)._replace(bundling=self.bundling) for tile in planned]
 
     def with_all(self, block: SequenceBlock, rows: np.ndarray) -> list[AlignmentTask]:
-        """Their pairs come either way round."""
+        """Return the tasks that align each row with every target. A pair may come with its two sides swapped."""
         large = (self.sizes > LARGE_FAMILY) & (self.bundling is not None)
         small = self.members[~large[self.family_of[self.members]]]
         tasks = list(map(self.task, tiles.rectangle(block, rows, small, len(native_width()))))
-        return tasks + [task for family in np.flatnonzero(large).tolist() for task in self._large(block, rows, family)]
+        for family in np.flatnonzero(large).tolist():
+            tasks += self._large_family_tasks(block, rows, family)
+        return tasks
 
-    def _small(self, block: SequenceBlock, rows: np.ndarray, families: np.ndarray) -> list[AlignmentTask]:
-        sizes, (distinct, firsts) = (
-            self.starts[families + 1] - self.starts[families],
-            np.unique(rows, return_index=True),
-        )
+    def _small_family_tasks(self, block: SequenceBlock, rows: np.ndarray, families: np.ndarray) -> list[AlignmentTask]:
+        """Return the tasks that align rows[i] with the members of families[i], without bundling."""
+        sizes = self.starts[families + 1] - self.starts[families]
+        distinct, firsts = np.unique(rows, return_index=True)
         members = self.members[runs(self.starts[families], sizes)]
         lists = PairLists(distinct, np.append(offsets(sizes)[firsts], len(members)), members)
         return list(map(self.task, tiles.listed(block, lists)))
 
     def with_families(self, block: SequenceBlock, rows: np.ndarray, families: np.ndarray) -> list[AlignmentTask]:
-        """Each of `rows`, which are sorted and may repeat, with the family beside it."""
-        sizes, tasks = self.sizes[families], []
+        """Return the tasks that align rows[i] with the members of families[i]. Rows are sorted, and may repeat."""
+        sizes = self.sizes[families]
+        tasks = []
         small = np.flatnonzero(sizes <= LARGE_FAMILY)
         for cut in cuts(sizes[small], HITS_AT_ONCE):
-            tasks += self._small(block, rows[small[cut]], families[small[cut]])
-        rows, families = np.delete(rows, small), np.delete(families, small)
+            tasks += self._small_family_tasks(block, rows[small[cut]], families[small[cut]])
+        rows = np.delete(rows, small)
+        families = np.delete(families, small)
         for family in np.unique(families).tolist():
-            tasks += self._large(block, rows[families == family], family)
+            tasks += self._large_family_tasks(block, rows[families == family], family)
         return tasks

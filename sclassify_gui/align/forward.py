@@ -23,7 +23,8 @@ from sclassify_gui.align.simd import (
 )
 from sclassify_gui.runtime.jit import helper, kernel
 
-OPEN, EXTEND = 0.025, 0.7  # probabilities, for a gap on either side
+OPEN = 0.025  # the probability of opening a gap, on either side
+EXTEND = 0.7  # and of extending it
 END_RATE = 0.3  # leaving out k letters at one end has weight 1 / (1 + END_RATE * k)^2
 SHARPNESS = 1.1  # scores count a little more than as odds, so that the best alignments dominate the sum
 CEILING = 1e28  # no cell goes above this, so float32 needs no rescaling; evidence this strong is beyond doubt
@@ -34,12 +35,17 @@ _ODDS_OF_BYTE = np.exp(SHARPNESS * NATS * np.arange(256).astype(np.int8)).astype
 
 @helper
 def _end_weight(left_out: int) -> float:
+    """Return the weight of an alignment that leaves out this many letters at one end."""
     return 1 / (1 + END_RATE * left_out) ** 2
 
 
 @helper
 def odds_of(scores: np.ndarray) -> np.ndarray:
-    """int8 (positions, alphabet) scores as `forward` reads them. The last two rows weigh starts and stops."""
+    """Return int8 (positions, alphabet) scores as the odds that `forward` reads.
+
+    They are float32 (alphabet + 2, positions), with each row padded to a whole number of vectors. The last two rows
+    are the weights of starting and of stopping at each position.
+    """
     length, alphabet = scores.shape
     odds = np.zeros((alphabet + 2, -(-length // LANES) * LANES), np.float32)
     for letter in range(alphabet):
@@ -56,6 +62,7 @@ def odds_of(scores: np.ndarray) -> np.ndarray:
 
 @helper
 def row_sum(odds: np.ndarray, row: int) -> float:
+    """Return the sum of one row of the odds."""
     total = splat(odds, _WIDTH, 0)
     for at in range(row * odds.shape[1], (row + 1) * odds.shape[1], LANES):
         total = float_add(total, load(odds, _WIDTH, at))
@@ -64,45 +71,58 @@ def row_sum(odds: np.ndarray, row: int) -> float:
 
 @helper
 def forward(odds: np.ndarray, letters: np.ndarray, backwards: bool | np.bool_) -> float:
-    size, last = odds.shape[1], len(letters) - 1
-    start_row, stop_row = (len(odds) - 2) * size, (len(odds) - 1) * size
-    onward, inserted = np.zeros(size, np.float32), np.zeros(size, np.float32)
-    small = np.empty(LANES, np.float32)
+    """Return the log-odds, in nats, that the letters fit a profile from `odds_of`. They may be read backwards."""
+    size = odds.shape[1]
+    last = len(letters) - 1
+    start_row = (len(odds) - 2) * size
+    stop_row = (len(odds) - 1) * size
+    onward = np.zeros(size, np.float32)  # what each cell of the row before passes on to a match
+    inserted = np.zeros(size, np.float32)  # and to an insertion
+    powers = np.empty(LANES, np.float32)
     for lane in range(LANES):
-        small[lane] = EXTEND ** (lane + 1)
-    fading, zero, ceiling = load(small, _WIDTH, 0), splat(small, _WIDTH, 0), splat(small, _WIDTH, CEILING)
-    stays, opens = splat(small, _WIDTH, 1 - 2 * OPEN), splat(small, _WIDTH, OPEN * (1 - EXTEND))
+        powers[lane] = EXTEND ** (lane + 1)
+    extend_powers = load(powers, _WIDTH, 0)
+    zero = splat(powers, _WIDTH, 0)
+    ceiling = splat(powers, _WIDTH, CEILING)
+    no_gap = splat(powers, _WIDTH, 1 - 2 * OPEN)
+    gap_open = splat(powers, _WIDTH, OPEN * (1 - EXTEND))  # with the cost of closing the gap again
+    gap_extend = splat(powers, _WIDTH, EXTEND)
     # Rotating the lanes is quicker than shifting zeros into them, so the factors carry the zeros.
-    extends, by_2 = splat(small, _WIDTH, EXTEND), shifted(zero, splat(small, _WIDTH, EXTEND**2), 2)
-    by_1, by_4 = shifted(zero, extends, 1), shifted(zero, splat(small, _WIDTH, EXTEND**4), 4)
-    by_8 = shifted(zero, splat(small, _WIDTH, EXTEND**8), 8)
-    total, all_starts = zero, 0.0
+    extend_1 = shifted(zero, gap_extend, 1)
+    extend_2 = shifted(zero, splat(powers, _WIDTH, EXTEND**2), 2)
+    extend_4 = shifted(zero, splat(powers, _WIDTH, EXTEND**4), 4)
+    extend_8 = shifted(zero, splat(powers, _WIDTH, EXTEND**8), 8)
+    total = zero
+    total_start_weight = 0.0
     for i in range(len(letters)):
         row = np.intp(letters[last - i if backwards else i]) * size
-        all_starts += _end_weight(i)
-        starting = splat(small, _WIDTH, _end_weight(i))
+        total_start_weight += _end_weight(i)
+        starting = splat(powers, _WIDTH, _end_weight(i))
         before = deleted_before = stopping = zero
         for at in range(0, size, LANES):
-            above, insertion = load(onward, _WIDTH, at), load(inserted, _WIDTH, at)
-            arriving = float_add(
-                shifted(before, above, 1), float_multiply(starting, load(odds, _WIDTH, start_row + at))
-            )
+            above = load(onward, _WIDTH, at)
+            insertion = load(inserted, _WIDTH, at)
+            started = float_multiply(starting, load(odds, _WIDTH, start_row + at))
+            arriving = float_add(shifted(before, above, 1), started)
             matched = float_minimum(float_multiply(arriving, load(odds, _WIDTH, row + at)), ceiling)
             stopping = float_add(stopping, float_multiply(matched, load(odds, _WIDTH, stop_row + at)))
-            opened = float_multiply(matched, opens)
-            deleted = float_add(opened, float_multiply(shifted(opened, opened, 1), by_1))
-            deleted = float_add(deleted, float_multiply(shifted(deleted, deleted, 2), by_2))
-            deleted = float_add(deleted, float_multiply(shifted(deleted, deleted, 4), by_4))
-            deleted = float_add(deleted, float_multiply(shifted(deleted, deleted, 8), by_8))
-            deleted = float_add(deleted, float_multiply(spread_last(deleted_before), fading))
+            opened = float_multiply(matched, gap_open)
+            # Deletions run along the row, so they are a prefix sum over the lanes, in doubling steps.
+            deleted = float_add(opened, float_multiply(shifted(opened, opened, 1), extend_1))
+            deleted = float_add(deleted, float_multiply(shifted(deleted, deleted, 2), extend_2))
+            deleted = float_add(deleted, float_multiply(shifted(deleted, deleted, 4), extend_4))
+            deleted = float_add(deleted, float_multiply(shifted(deleted, deleted, 8), extend_8))
+            deleted = float_add(deleted, float_multiply(spread_last(deleted_before), extend_powers))
             gapped = float_add(insertion, shifted(deleted_before, deleted, 1))
-            store(onward, at, float_add(float_multiply(matched, stays), gapped))
-            store(inserted, at, float_add(opened, float_multiply(insertion, extends)))
-            before, deleted_before = above, deleted
-        total = float_add(total, float_multiply(stopping, splat(small, _WIDTH, _end_weight(last - i))))
-    return math.log((lane_sum(total) + 1e-30) / all_starts)
+            store(onward, at, float_add(float_multiply(matched, no_gap), gapped))
+            store(inserted, at, float_add(opened, float_multiply(insertion, gap_extend)))
+            before = above
+            deleted_before = deleted
+        total = float_add(total, float_multiply(stopping, splat(powers, _WIDTH, _end_weight(last - i))))
+    return math.log((lane_sum(total) + 1e-30) / total_start_weight)
 
 
 @kernel
 def log_odds(scores: np.ndarray, letters: np.ndarray) -> float:
+    """Return the log-odds, in nats, that the letters fit int8 (positions, alphabet) scores."""
     return forward(odds_of(scores), letters, np.bool_(False))

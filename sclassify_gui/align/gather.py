@@ -13,6 +13,7 @@ Columns = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # as Hits.colum
 
 @kernel
 def _count_rows(rows: np.ndarray, first: int, sizes: np.ndarray) -> None:
+    """Add each pair to its row's size. Rows are numbered from `first`, and those out of range are skipped."""
     for row in rows:
         if 0 <= row - first < len(sizes):
             sizes[row - first] += 1
@@ -20,6 +21,7 @@ def _count_rows(rows: np.ndarray, first: int, sizes: np.ndarray) -> None:
 
 @kernel
 def _scatter(pairs: Pairs, first: int, next_free: np.ndarray, columns: Columns) -> None:
+    """Copy each pair to the next free index of its row."""
     targets, significances, bits, counts = columns
     for pair, row in enumerate(pairs.rows):
         if 0 <= row - first < len(next_free):
@@ -34,12 +36,14 @@ def _scatter(pairs: Pairs, first: int, next_free: np.ndarray, columns: Columns) 
 
 @helper
 def _rank(columns: Columns, hit: int) -> tuple[float, np.int64, float]:
+    """Return the key by which the best of several hits on one target is chosen."""
     _, significances, bits, counts = columns
     return significances[hit], -pair_count(counts, hit), bits[hit]
 
 
 @kernel
 def _keep_best(starts: np.ndarray, columns: Columns, kept_at: np.ndarray) -> None:
+    """Keep each row's best hit on each target, and close up the columns and `starts` in place."""
     targets, significances, bits, counts = columns
     start = free = 0
     for row in range(len(starts) - 1):

@@ -33,7 +33,7 @@ CACHE_LINE = 64
 
 
 class Aligner(NamedTuple):
-    """Everything that the kernels need to know. A gap of k letters costs open + k * extend."""
+    """The sequences and the scoring scheme, as the kernels read them. A gap of k letters costs open + k * extend."""
 
     letters: np.ndarray  # uint8, every sequence end to end, as rows of `table`
     starts: np.ndarray  # int64 (sequences + 1,)
@@ -46,14 +46,22 @@ class Aligner(NamedTuple):
     profile_starts: np.ndarray = np.zeros(0, np.int64)
 
 
-class Second(NamedTuple):
-    """Another letter for each residue, whose scores are added to the first's."""
+class Stream(NamedTuple):
+    """The sequences that run past the lanes: sequence s is letters[bounds[s]:bounds[s + 1]]."""
+
+    letters: np.ndarray  # uint16, as rows of the aligner's table
+    bounds: np.ndarray
+
+
+class SecondAlphabet(NamedTuple):
+    """A second letter for each residue, such as its 3Di state, whose scores are added to those of the first."""
 
     aligner: Aligner  # with those letters and their table
-    stream: np.ndarray
+    letters: np.ndarray  # of the streamed sequences
 
 
 def score_table(matrix: np.ndarray) -> np.ndarray:
+    """Return a score matrix as a flat int8 table, with each row padded to TABLE_SIZE."""
     table = np.full((len(matrix), TABLE_SIZE), PAST_THE_END, np.int8)
     table[:, : matrix.shape[1]] = matrix
     return table.ravel()
@@ -61,21 +69,23 @@ def score_table(matrix: np.ndarray) -> np.ndarray:
 
 @helper
 def _cell(
-    diagonal: Vector, score: Vector, across: Vector, down: Vector, best: Vector, first: Vector, more: Vector
+    diagonal: Vector, score: Vector, across: Vector, down: Vector, best: Vector, gap_first: Vector, gap_extend: Vector
 ) -> tuple[Vector, Vector, Vector, Vector]:
+    """Return a cell's score, the gap scores of the cells across from it and below it, and the best score so far."""
     matched = saturating_add(diagonal, score)
     here = maximum(maximum(matched, down), across)
-    opened = saturating_subtract(here, first)
+    opened = saturating_subtract(here, gap_first)
     return (
         here,
-        maximum(saturating_subtract(across, more), opened),
-        maximum(saturating_subtract(down, more), opened),
+        maximum(saturating_subtract(across, gap_extend), opened),
+        maximum(saturating_subtract(down, gap_extend), opened),
         maximum(best, matched),
     )
 
 
 @helper
 def _scores_at(profile: np.ndarray, width: Width, row: int) -> tuple[Vector, Vector, Vector, Vector, Vector]:
+    """Return one letter's scores in each of the five columns. They start at the offset `row`."""
     lanes = lane_count(profile, width)
     return (
         load(profile, width, row),
@@ -88,7 +98,7 @@ def _scores_at(profile: np.ndarray, width: Width, row: int) -> tuple[Vector, Vec
 
 @helper
 def aligned_empty(size: int, dtype: type) -> np.ndarray:
-    """A vector that straddles two cache lines costs two loads."""
+    """Return an empty array that starts on a cache line. A vector that straddles two lines costs two loads."""
     array: np.ndarray = np.empty(size + CACHE_LINE, dtype)
     skip = -np.intp(array.ctypes.data) % CACHE_LINE // array.itemsize
     return array[skip : skip + size]
@@ -98,7 +108,12 @@ def aligned_empty(size: int, dtype: type) -> np.ndarray:
 def _proteins_to_lanes(
     aligner: Aligner, like: Vector, chosen: np.ndarray, column: int, longest: int, keys: np.ndarray, profile: np.ndarray
 ) -> None:
-    lanes, table = len(keys) // TRANSPOSED, aligner.table
+    """Fill `profile` with each letter's scores against the next COLUMNS letters of the chosen sequences.
+
+    `profile` is (alphabet, COLUMNS, lanes), flattened. `keys` keeps the lanes' transposed letters from call to call.
+    """
+    lanes = len(keys) // TRANSPOSED
+    table = aligner.table
     if column % TRANSPOSED == 0:
         for at in range(min(TRANSPOSED, longest - column + COLUMNS) * lanes):
             keys[at] = PADDING
@@ -114,14 +129,18 @@ def _proteins_to_lanes(
 
 @helper
 def _profiles_to_lanes(aligner: Aligner, lanes: int, chosen: np.ndarray, column: int, profile: np.ndarray) -> None:
-    rows, alphabet = aligner.profiles, aligner.profiles.shape[1]
+    """Fill `profile` as `_proteins_to_lanes` does, from the chosen family profiles."""
+    rows = aligner.profiles
+    alphabet = aligner.profiles.shape[1]
     for lane in range(len(chosen)):
-        at, end = aligner.profile_starts[chosen[lane]] + column, aligner.profile_starts[chosen[lane] + 1]
+        at = aligner.profile_starts[chosen[lane]] + column
+        end = aligner.profile_starts[chosen[lane] + 1]
         for c in range(COLUMNS):
-            row, place = rows[min(at + c, end - 1)], np.uintp(c * lanes + lane)
+            row = rows[min(at + c, end - 1)]
+            offset = np.uintp(c * lanes + lane)
             for letter in range(alphabet):
-                profile[place] = row[letter] if at + c < end else PAST_THE_END
-                place += np.uintp(COLUMNS * lanes)
+                profile[offset] = row[letter] if at + c < end else PAST_THE_END
+                offset += np.uintp(COLUMNS * lanes)
 
 
 @helper
@@ -129,28 +148,34 @@ def _sweep(
     aligner: Aligner,
     width: Width,
     dtype: type,
-    stream: np.ndarray,
-    bounds: np.ndarray,
+    stream: Stream,
     in_lanes: np.ndarray,
     scores: np.ndarray,
-    second: Second | None,
+    second: SecondAlphabet | None,
 ) -> None:
-    """scores[s, t] for stream[bounds[s]:bounds[s + 1]] against sequence in_lanes[t], saturating."""
+    """Set scores[s, t] to the score of streamed sequence s against sequence or profile in_lanes[t].
+
+    The lanes are of `dtype`, and a score that is too great for them saturates.
+    """
+    letters, bounds = stream
     starts = aligner.profile_starts if len(aligner.profiles) else aligner.starts
-    alphabet, streamed = len(aligner.table) // TABLE_SIZE, len(bounds) - 1
+    alphabet = len(aligner.table) // TABLE_SIZE
+    streamed = len(bounds) - 1
     profile = aligned_empty(alphabet * COLUMNS * len(width), dtype)
     lanes = lane_count(profile, width)
-    added = profile if second is None else aligned_empty(len(profile), dtype)
+    second_profile = profile if second is None else aligned_empty(len(profile), dtype)
+    # For each streamed letter, H and E at the edge of the columns done so far.
     edge = aligned_empty(2 * lanes * (bounds[-1] - bounds[0]), dtype)
     bests = aligned_empty(lanes * streamed, dtype)
     keys = aligned_empty(TRANSPOSED * lanes, np.uint8)
     second_keys = keys if second is None else aligned_empty(len(keys), np.uint8)
     zero = splat(profile, width, lowest(profile))
-    first = splat(profile, width, aligner.gap_open + aligner.gap_extend)
-    more = splat(profile, width, aligner.gap_extend)
+    gap_first = splat(profile, width, aligner.gap_open + aligner.gap_extend)  # the cost of a gap's first letter
+    gap_extend = splat(profile, width, aligner.gap_extend)
 
     for end in range(len(in_lanes), 0, -lanes):  # so that the block with empty lanes is that of the shortest
-        block, used = max(end - lanes, 0), min(lanes, end)
+        block = max(end - lanes, 0)
+        used = min(lanes, end)
         longest = 0
         for lane in range(used):
             longest = max(longest, starts[in_lanes[block + lane] + 1] - starts[in_lanes[block + lane]])
@@ -169,27 +194,34 @@ def _sweep(
             else:
                 _proteins_to_lanes(aligner, zero, in_lanes[block:end], column, longest, keys, profile)
             if second is not None:
-                _proteins_to_lanes(second.aligner, zero, in_lanes[block:end], column, longest, second_keys, added)
+                _proteins_to_lanes(
+                    second.aligner, zero, in_lanes[block:end], column, longest, second_keys, second_profile
+                )
 
             at = 0
             for s in range(streamed):
                 best = load(bests, width, s * lanes)
+                # As in Gotoh's recurrence, h is a cell's score, and e and f are its scores that end in a gap.
+                # d is the score of the cell on its diagonal. The digit is the column.
                 d0 = d1 = d2 = d3 = d4 = f0 = f1 = f2 = f3 = f4 = zero
                 for i in range(bounds[s], bounds[s + 1]):
-                    row = np.intp(stream[np.uintp(i)]) * COLUMNS * lanes
+                    row = np.intp(letters[np.uintp(i)]) * COLUMNS * lanes
                     s0, s1, s2, s3, s4 = _scores_at(profile, width, row)
                     if second is not None:
-                        t0, t1, t2, t3, t4 = _scores_at(
-                            added, width, np.intp(second.stream[np.uintp(i)]) * COLUMNS * lanes
-                        )
-                        s0, s1, s2 = saturating_add(s0, t0), saturating_add(s1, t1), saturating_add(s2, t2)
-                        s3, s4 = saturating_add(s3, t3), saturating_add(s4, t4)
-                    left, e = load(edge, width, at), load(edge, width, at + lanes)
-                    h0, e, f0, best = _cell(d0, s0, e, f0, best, first, more)
-                    h1, e, f1, best = _cell(d1, s1, e, f1, best, first, more)
-                    h2, e, f2, best = _cell(d2, s2, e, f2, best, first, more)
-                    h3, e, f3, best = _cell(d3, s3, e, f3, best, first, more)
-                    h4, e, f4, best = _cell(d4, s4, e, f4, best, first, more)
+                        second_row = np.intp(second.letters[np.uintp(i)]) * COLUMNS * lanes
+                        t0, t1, t2, t3, t4 = _scores_at(second_profile, width, second_row)
+                        s0 = saturating_add(s0, t0)
+                        s1 = saturating_add(s1, t1)
+                        s2 = saturating_add(s2, t2)
+                        s3 = saturating_add(s3, t3)
+                        s4 = saturating_add(s4, t4)
+                    left = load(edge, width, at)
+                    e = load(edge, width, at + lanes)
+                    h0, e, f0, best = _cell(d0, s0, e, f0, best, gap_first, gap_extend)
+                    h1, e, f1, best = _cell(d1, s1, e, f1, best, gap_first, gap_extend)
+                    h2, e, f2, best = _cell(d2, s2, e, f2, best, gap_first, gap_extend)
+                    h3, e, f3, best = _cell(d3, s3, e, f3, best, gap_first, gap_extend)
+                    h4, e, f4, best = _cell(d4, s4, e, f4, best, gap_first, gap_extend)
                     store(edge, at, h4)
                     store(edge, at + lanes, e)
                     d0, d1, d2, d3, d4 = left, h0, h1, h2, h3
@@ -202,91 +234,95 @@ def _sweep(
 
 
 @helper
-def _widen(
+def _redo_saturated(
     aligner: Aligner,
     width: Width,
     dtype: type,
     saturated: int,
-    stream: np.ndarray,
-    bounds: np.ndarray,
+    stream: Stream,
     in_lanes: np.ndarray,
     scores: np.ndarray,
-    second: Second | None,
+    second: SecondAlphabet | None,
 ) -> None:
-    """Redo in lanes of `dtype` the scores that reached `saturated`."""
-    where, chosen = np.empty(len(in_lanes), np.int64), np.empty(len(in_lanes), np.int64)
+    """Compute again, in wider lanes of `dtype`, the scores that reached `saturated`."""
+    positions = np.empty(len(in_lanes), np.int64)
+    chosen = np.empty(len(in_lanes), np.int64)
     redone = np.empty((1, len(in_lanes)), np.int32)
-    for s in range(len(bounds) - 1):
+    for s in range(len(stream.bounds) - 1):
         count = 0
         for t in range(len(in_lanes)):
             if scores[s, t] == saturated:
-                where[count], chosen[count] = t, in_lanes[t]
+                positions[count] = t
+                chosen[count] = in_lanes[t]
                 count += 1
         if count:
-            _sweep(aligner, width, dtype, stream, bounds[s : s + 2], chosen[:count], redone, second)
+            one_sequence = Stream(stream.letters, stream.bounds[s : s + 2])
+            _sweep(aligner, width, dtype, one_sequence, chosen[:count], redone, second)
             for k in range(count):
-                scores[s, where[k]] = redone[0, k]
+                scores[s, positions[k]] = redone[0, k]
 
 
 @helper
-def _scores(
-    aligner: Aligner, width: Width, stream: np.ndarray, bounds: np.ndarray, in_lanes: np.ndarray, second: Second | None
+def _score_all(
+    aligner: Aligner, width: Width, stream: Stream, in_lanes: np.ndarray, second: SecondAlphabet | None
 ) -> np.ndarray:
-    scores = np.empty((len(bounds) - 1, len(in_lanes)), np.int32)
+    """Return int32 (streamed, in_lanes) scores. They start in narrow lanes, and move to wider ones if they saturate."""
+    scores = np.empty((len(stream.bounds) - 1, len(in_lanes)), np.int32)
     if 2 * len(in_lanes) <= len(width):  # narrower lanes would be no quicker
-        _sweep(aligner, width, np.int16, stream, bounds, in_lanes, scores, second)
+        _sweep(aligner, width, np.int16, stream, in_lanes, scores, second)
     else:
-        _sweep(aligner, width, np.int8, stream, bounds, in_lanes, scores, second)
-        _widen(aligner, width, np.int16, 2**8 - 1, stream, bounds, in_lanes, scores, second)
-    _widen(aligner, width, np.int32, 2**16 - 1, stream, bounds, in_lanes, scores, second)
+        _sweep(aligner, width, np.int8, stream, in_lanes, scores, second)
+        _redo_saturated(aligner, width, np.int16, 2**8 - 1, stream, in_lanes, scores, second)
+    _redo_saturated(aligner, width, np.int32, 2**16 - 1, stream, in_lanes, scores, second)
     return scores
 
 
 @helper
-def _stream_of(aligner: Aligner, streamed: np.ndarray, reverse: bool | np.bool_) -> tuple[np.ndarray, np.ndarray]:
+def _concatenate(aligner: Aligner, streamed: np.ndarray, reverse: bool | np.bool_) -> Stream:
+    """Return these sequences as a stream, each reversed if asked."""
     bounds = np.empty(len(streamed) + 1, np.int64)
     bounds[0] = 0
     for s in range(len(streamed)):
         bounds[s + 1] = bounds[s] + aligner.starts[streamed[s] + 1] - aligner.starts[streamed[s]]
-    stream = np.empty(bounds[-1], np.uint16)
+    letters = np.empty(bounds[-1], np.uint16)
     for s in range(len(streamed)):
-        start, length = aligner.starts[streamed[s]], bounds[s + 1] - bounds[s]
+        start = aligner.starts[streamed[s]]
+        length = bounds[s + 1] - bounds[s]
         for i in range(length):
-            stream[bounds[s] + i] = aligner.letters[start + (length - 1 - i if reverse else i)]
-    return stream, bounds
+            letters[bounds[s] + i] = aligner.letters[start + (length - 1 - i if reverse else i)]
+    return Stream(letters, bounds)
 
 
 @kernel
 def local_scores(
     aligner: Aligner, width: Width, streamed: np.ndarray, in_lanes: np.ndarray, reverse: bool | np.bool_
 ) -> np.ndarray:
-    """int32 (streamed, in_lanes) scores; with `reverse`, of the streamed sequences read backwards.
+    """Return int32 (streamed, in_lanes) alignment scores. With `reverse`, the streamed sequences are read backwards.
 
-    Fastest when `in_lanes` is sorted by length and the streamed sequences total a few thousand letters.
+    It is fastest when `in_lanes` is sorted by length and the streamed sequences total a few thousand letters.
     """
-    stream, bounds = _stream_of(aligner, streamed, reverse)
-    return _scores(aligner, width, stream, bounds, in_lanes, None)
+    stream = _concatenate(aligner, streamed, reverse)
+    return _score_all(aligner, width, stream, in_lanes, None)
 
 
 @kernel
 def summed_scores(
     aligner: Aligner, other: Aligner, width: Width, streamed: np.ndarray, in_lanes: np.ndarray
 ) -> np.ndarray:
-    """`local_scores` in two alphabets of one size at once. The gap costs are the first aligner's."""
-    stream, bounds = _stream_of(aligner, streamed, np.bool_(False))
-    return _scores(
-        aligner, width, stream, bounds, in_lanes, Second(other, _stream_of(other, streamed, np.bool_(False))[0])
-    )
+    """Return `local_scores` with the scores of two alphabets of one size added. The gap costs are `aligner`'s."""
+    stream = _concatenate(aligner, streamed, np.bool_(False))
+    second = SecondAlphabet(other, _concatenate(other, streamed, np.bool_(False)).letters)
+    return _score_all(aligner, width, stream, in_lanes, second)
 
 
 @kernel
-def _stream_scores(
-    aligner: Aligner, width: Width, stream: np.ndarray, bounds: np.ndarray, in_lanes: np.ndarray
-) -> np.ndarray:
-    return _scores(aligner, width, stream, bounds, in_lanes, None)
+def _stream_scores(aligner: Aligner, width: Width, stream: Stream, in_lanes: np.ndarray) -> np.ndarray:
+    """Call `_score_all` from Python, on a stream that is already made."""
+    return _score_all(aligner, width, stream, in_lanes, None)
 
 
 def profile_scores(aligner: Aligner, width: Width, profile: np.ndarray, in_lanes: np.ndarray) -> np.ndarray:
-    """Of int8 (positions, alphabet) scores against each sequence: every position streams as a letter of its own."""
-    stream, bounds = np.arange(len(profile), dtype=np.uint16), np.array([0, len(profile)])
-    return _stream_scores(aligner._replace(table=score_table(profile)), width, stream, bounds, in_lanes)[0]
+    """Return the alignment score of one int8 (positions, alphabet) profile with each sequence."""
+    # Each position is streamed as a letter of its own, with the profile as the score table.
+    stream = Stream(np.arange(len(profile), dtype=np.uint16), np.array([0, len(profile)]))
+    return _stream_scores(aligner._replace(table=score_table(profile)), width, stream, in_lanes)[0]

@@ -19,17 +19,20 @@ PAIR_CELLS = 10_000  # the e-value of a hit takes about as long as this many cel
 
 
 class Tile(NamedTuple):
-    """streamed[s] is paired with in_lanes[firsts[s]:ends[s]]. Neighbours with one first are aligned together."""
+    """A set of pairs to align: streamed[s] is paired with in_lanes[firsts[s]:ends[s]].
+
+    Consecutive streamed sequences with the same value in `firsts` are aligned together.
+    """
 
     streamed: np.ndarray
-    in_lanes: np.ndarray  # each range in the block's order
+    in_lanes: np.ndarray  # each range is sorted in the block's order
     firsts: np.ndarray
     ends: np.ndarray
-    cells: int
+    cells: int  # the estimated cost
 
 
 def _weights(block: SequenceBlock, ordered: np.ndarray) -> np.ndarray:
-    """Lengths, with nothing for a repeat of the sequence before."""
+    """Return the sequences' lengths, with 0 for a copy of the one before, which need not be aligned again."""
     hashes = block.coded.hashes[ordered]
     return block.lengths[ordered] * np.append(True, hashes[1:] != hashes[:-1])[: len(ordered)]
 
@@ -37,49 +40,65 @@ def _weights(block: SequenceBlock, ordered: np.ndarray) -> np.ndarray:
 def _tiles(
     block: SequenceBlock, streamed: np.ndarray, in_lanes: np.ndarray, lanes: int, triangle: bool = False
 ) -> Iterator[Tile]:
-    row_weights, lane_weights = _weights(block, streamed), _weights(block, in_lanes)
-    lane_cuts, lane_ends = list(cuts(lane_weights, LANE_RESIDUES, MOST_IN_LANES, lanes)), offsets(lane_weights)
+    """Yield tiles for all pairs of the two sides; with `triangle`, only for pairs whose lane sequence comes first."""
+    row_weights = _weights(block, streamed)
+    lane_weights = _weights(block, in_lanes)
+    lane_cuts = list(cuts(lane_weights, LANE_RESIDUES, MOST_IN_LANES, lanes))
+    lane_ends = offsets(lane_weights)
     for rows in cuts(row_weights, STREAM_RESIDUES, MOST_STREAMED):
-        residues, numbers = int(row_weights[rows].sum()), np.arange(rows.start, rows.stop)
-        firsts, reach = np.zeros_like(numbers), numbers if triangle else np.full_like(numbers, len(in_lanes))
+        residues = int(row_weights[rows].sum())
+        numbers = np.arange(rows.start, rows.stop)
+        firsts = np.zeros_like(numbers)
+        row_ends = numbers if triangle else np.full_like(numbers, len(in_lanes))
         for columns in lane_cuts:
-            start, stop = columns.start, min(columns.stop, int(reach[-1]))
+            start = columns.start
+            stop = min(columns.stop, int(row_ends[-1]))
             if start < stop:
                 cells = residues * int(lane_ends[stop] - lane_ends[start]) + 1
-                yield Tile(streamed[rows], in_lanes[start:stop], firsts, reach.clip(start, stop) - start, cells)
+                yield Tile(streamed[rows], in_lanes[start:stop], firsts, row_ends.clip(start, stop) - start, cells)
 
 
 def triangle(block: SequenceBlock, chosen: np.ndarray, lanes: int) -> list[Tile]:
-    """Each pair among `chosen` once. The longer one streams, so a giant never pads a block of lanes."""
+    """Return tiles that have each pair among `chosen` once.
+
+    The longer of a pair is streamed, so a very long protein never makes a block of lanes mostly padding.
+    """
     chosen = block.in_order(chosen)
     return list(_tiles(block, chosen, chosen, lanes, triangle=True))
 
 
 def rectangle(block: SequenceBlock, one: np.ndarray, other: np.ndarray, lanes: int) -> list[Tile]:
-    """Each of `one` against each of `other`, with the sides placed so that the least goes on padding."""
-    one, other, lengths = block.in_order(one), block.in_order(other), block.lengths
+    """Return tiles that pair each of `one` with each of `other`, arranged so that least work goes on padding."""
+    one = block.in_order(one)
+    other = block.in_order(other)
+    lengths = block.lengths
 
-    def padded(side: np.ndarray) -> int:
+    def padded_residues(side: np.ndarray) -> int:
         return lanes * int(lengths[side[::-lanes]].sum())
 
-    def parts(side: np.ndarray, rest: np.ndarray, giants: int) -> list[tuple[np.ndarray, np.ndarray]]:
-        return [(rest, side[: len(side) - giants]), (side[len(side) - giants :], rest)]
+    def plan_with(side: np.ndarray, rest: np.ndarray, longest: int) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Return (streamed, in_lanes) parts that put `side` in the lanes, but stream its longest few."""
+        split = len(side) - longest
+        return [(rest, side[:split]), (side[split:], rest)]
 
     plans = [
-        parts(side, rest, giants)
+        plan_with(side, rest, longest)
         for side, rest in ((one, other), (other, one))
-        for giants in (0, 1, 2, 4, 8, 16, 32)
-        if giants <= len(side)
+        for longest in (0, 1, 2, 4, 8, 16, 32)
+        if longest <= len(side)
     ]
-    best = min(plans, key=lambda plan: sum(int(lengths[rows].sum()) * padded(side) for rows, side in plan))
+    best = min(plans, key=lambda plan: sum(int(lengths[rows].sum()) * padded_residues(side) for rows, side in plan))
     return [tile for streamed, in_lanes in best for tile in _tiles(block, streamed, in_lanes, lanes)]
 
 
 def whole_rows(block: SequenceBlock, rows: np.ndarray, targets: np.ndarray) -> Iterator[Tile]:
-    """A rectangle in which each row meets all the targets in one tile."""
-    rows, targets = block.in_order(rows), block.in_order(targets)
-    weights, lane_weights = _weights(block, rows), _weights(block, targets)
-    residues, distinct = int(lane_weights.sum()), np.count_nonzero(lane_weights)
+    """Yield tiles that pair each row with each target. A row meets all the targets in one tile, as bundling needs."""
+    rows = block.in_order(rows)
+    targets = block.in_order(targets)
+    weights = _weights(block, rows)
+    lane_weights = _weights(block, targets)
+    residues = int(lane_weights.sum())
+    distinct = np.count_nonzero(lane_weights)
     at_once = min(STREAM_RESIDUES, STREAM_RESIDUES * LANE_RESIDUES // (residues + 1) + 1)
     for cut in cuts(weights, at_once, MOST_PAIRS // (len(targets) + 1) + 1) if len(targets) else ():
         firsts = np.zeros(cut.stop - cut.start, np.int64)
@@ -88,19 +107,23 @@ def whole_rows(block: SequenceBlock, rows: np.ndarray, targets: np.ndarray) -> I
 
 
 def listed(block: SequenceBlock, lists: PairLists) -> Iterator[Tile]:
-    """Each row against targets of its own."""
-    counts, hashes = np.diff(lists.starts), block.coded.hashes
+    """Yield tiles that pair each row with its own list of targets."""
+    counts = np.diff(lists.starts)
+    hashes = block.coded.hashes
     ordered = np.flatnonzero(counts)
     ordered = ordered[np.argsort(block.ranks[lists.rows[ordered]])]
-    guess = counts[ordered] * (block.lengths[lists.rows[ordered]] ** 2 + PAIR_CELLS)
-    for cut in cuts(guess, LISTED_CELLS):
-        rows, sizes = lists.rows[ordered[cut]].astype(np.int32), counts[ordered[cut]]
+    estimated_cells = counts[ordered] * (block.lengths[lists.rows[ordered]] ** 2 + PAIR_CELLS)
+    for cut in cuts(estimated_cells, LISTED_CELLS):
+        rows = lists.rows[ordered[cut]].astype(np.int32)
+        sizes = counts[ordered[cut]]
         ranks = block.ranks[lists.targets[runs(lists.starts[ordered[cut]], sizes)]]
-        targets = block.order[np.sort(np.repeat(np.arange(len(rows)) << 32, sizes) | ranks) & 0xFFFFFFFF]
+        keys = np.repeat(np.arange(len(rows)) << 32, sizes) | ranks  # to sort by row, and then by rank
+        targets = block.order[np.sort(keys) & 0xFFFFFFFF]
         firsts = offsets(sizes)[:-1]
         cells = block.lengths[rows] @ np.add.reduceat(block.lengths[targets], firsts) + PAIR_CELLS * len(targets)
+        # A row shares the range of an identical next row whose targets start with its own, and so is aligned with it.
         for copy in np.flatnonzero(hashes[rows[:-1]] == hashes[rows[1:]])[::-1].tolist():
-            mine, next_ = (targets[firsts[at] : firsts[at] + sizes[at]] for at in (copy, copy + 1))
-            if np.array_equal(mine, next_[: len(mine)]):
+            own_targets, next_targets = (targets[firsts[at] : firsts[at] + sizes[at]] for at in (copy, copy + 1))
+            if np.array_equal(own_targets, next_targets[: len(own_targets)]):
                 firsts[copy] = firsts[copy + 1]
         yield Tile(rows, targets, firsts, firsts + sizes, int(cells))

@@ -1,7 +1,8 @@
-"""The best local alignment of one sequence with position-specific scores, letter by letter.
+"""The best local alignment of one sequence with position-specific scores, with its traceback.
 
-The lanes run along a row, and a running maximum finds the gaps within it. Neighbouring cells differ by
-under 128, so the low byte of each is enough to walk back from the best one.
+A row of the matrix is a letter of the sequence, and a column is a position of the scores. The vector lanes run along a
+row, and a running maximum finds the gaps within it. Neighbouring cells differ by under 128, so only the low byte of
+each is stored: that is enough to trace back from the best one.
 """
 
 from typing import NamedTuple
@@ -31,7 +32,7 @@ GAP = -1
 
 
 class Gaps(NamedTuple):
-    """A gap of k letters costs open + k * extend."""
+    """Affine gap costs: a gap of k letters costs open + k * extend."""
 
     open: int
     extend: int
@@ -41,77 +42,97 @@ class Gaps(NamedTuple):
 def _fill(
     by_letter: np.ndarray, letters: np.ndarray, gaps: Gaps, width: Width, stop: np.ndarray, cells: np.ndarray
 ) -> tuple[int, int]:
-    """The best score and its row."""
+    """Fill `cells` with the low bytes of the matrix, and return the best score and its row."""
     size = by_letter.shape[1]
-    above, down, ramp = np.zeros(size, np.int32), np.zeros(size, np.int32), np.empty(size, np.int32)
+    above = np.zeros(size, np.int32)  # the row before
+    down = np.zeros(size, np.int32)  # its scores that end in a vertical gap
+    # With this added to a row, the best place to open a horizontal gap is a running maximum.
+    ramp = np.empty(size, np.int32)
     for column in range(size):
         ramp[column] = column * gaps.extend
-    zero, opening, more = splat(above, width, 0), splat(above, width, gaps.open), splat(above, width, gaps.extend)
+    zero = splat(above, width, 0)
+    gap_open = splat(above, width, gaps.open)
+    gap_extend = splat(above, width, gaps.extend)
     best = best_row = 0
     for row, letter in enumerate(letters):
         if stop[0]:
             return 0, 0
-        before = carried = highest = zero
+        up_before = carried = highest = zero
         for at in range(0, size, lane_count(above, width)):
-            up, slope = load(above, width, at), load(ramp, width, at)
-            gapped = subtract(maximum(load(down, width, at), subtract(up, opening)), more)
-            matched = add(shifted(before, up, 1), load_bytes(zero, by_letter, letter * size + at))
+            up = load(above, width, at)
+            slope = load(ramp, width, at)
+            gapped = subtract(maximum(load(down, width, at), subtract(up, gap_open)), gap_extend)
+            matched = add(shifted(up_before, up, 1), load_bytes(zero, by_letter, letter * size + at))
             here = maximum(maximum(gapped, zero), matched)
-            reach = maximum(running_maximum(add(here, slope)), carried)
-            here = maximum(here, subtract(reach, add(slope, opening)))
+            best_to_left = maximum(running_maximum(add(here, slope)), carried)
+            here = maximum(here, subtract(best_to_left, add(slope, gap_open)))
             store(above, at, here)
             store(down, at, gapped)
             store_bytes(cells, row * size + at, here)
-            before, carried, highest = up, spread_last(reach), maximum(highest, matched)
+            up_before = up
+            carried = spread_last(best_to_left)
+            highest = maximum(highest, matched)
         top = last_lane(running_maximum(highest))
         if top > best:
-            best, best_row = top, row
+            best = top
+            best_row = row
     return best, best_row
 
 
 @helper
-def _step(value: int, low_byte: int) -> int:
-    """A neighbouring cell's value."""
+def _neighbour_value(value: int, low_byte: int) -> int:
+    """Return a cell's value from its low byte and the value of a neighbour."""
     return value + ((low_byte - value + 128) & 255) - 128
 
 
 @helper
-def _walk_back(
+def _trace_back(
     by_letter: np.ndarray, letters: np.ndarray, gaps: Gaps, cells: np.ndarray, value: int, row: int, path: np.ndarray
 ) -> int:
-    """Fills `path` from its end, and returns where it starts."""
-    column, passed = 0, _step(0, cells[row, 0])
-    while passed != value:
+    """Trace back from the cell of `row` that has this value. Fill `path` from its end, and return where it starts."""
+    column = 0
+    scanned = _neighbour_value(0, cells[row, 0])
+    while scanned != value:
         column += 1
-        passed = _step(passed, cells[row, column])
+        scanned = _neighbour_value(scanned, cells[row, column])
     at = len(path)
     while value > 0:
-        diagonal = _step(value, cells[row - 1, column - 1]) if row and column else 0
+        diagonal = _neighbour_value(value, cells[row - 1, column - 1]) if row and column else 0
         if diagonal + by_letter[letters[row], column] == value:
             at -= 1
             path[at, 0], path[at, 1] = row, column
-            value, row, column = diagonal, row - 1, column - 1
+            value = diagonal
+            row -= 1
+            column -= 1
             continue
+        # A gap ends here. Look up and left for the cell from which it was opened.
         up = left = value
-        length, goes_up, goes_left = 0, False, False
+        length = 0
+        goes_up = goes_left = False
         while not (goes_up or goes_left):
             length += 1
-            up = _step(up, cells[row - length, column]) if length <= row else 0
-            left = _step(left, cells[row, column - length]) if length <= column else 0
-            opened_at = value + gaps.open + length * gaps.extend
-            goes_up, goes_left = up == opened_at, left == opened_at
+            up = _neighbour_value(up, cells[row - length, column]) if length <= row else 0
+            left = _neighbour_value(left, cells[row, column - length]) if length <= column else 0
+            before_gap = value + gaps.open + length * gaps.extend
+            goes_up = up == before_gap
+            goes_left = left == before_gap
         for _ in range(length):
             at -= 1
-            path[at, 0], path[at, 1] = row if goes_up else GAP, GAP if goes_up else column
-            row, column = row - goes_up, column - (not goes_up)
+            path[at, 0] = row if goes_up else GAP
+            path[at, 1] = GAP if goes_up else column
+            row -= goes_up
+            column -= not goes_up
         value = up if goes_up else left
     return at
 
 
 @helper
 def laid_out(scores: np.ndarray, width: Width, bonus: np.int64) -> np.ndarray:
-    """int8 (positions, alphabet) scores as `trace` reads them."""
-    lanes = len(width) // 4
+    """Return int8 (positions, alphabet) scores plus a bonus, as `trace` reads them.
+
+    That is (alphabet, positions), with each row padded to a whole number of vectors.
+    """
+    lanes = len(width) // 4  # of int32
     by_letter = np.empty((scores.shape[1], -(-len(scores) // lanes) * lanes), np.int8)
     for letter in range(scores.shape[1]):
         for column in range(by_letter.shape[1]):
@@ -123,15 +144,20 @@ def laid_out(scores: np.ndarray, width: Width, bonus: np.int64) -> np.ndarray:
 def trace(
     by_letter: np.ndarray, letters: np.ndarray, gaps: Gaps, width: Width, stop: np.ndarray
 ) -> tuple[int, np.ndarray]:
-    """The score, and (length, 2) positions: in `letters`, and among the scores; or GAP."""
+    """Return the score and the path of the best local alignment of `letters` with scores from `laid_out`.
+
+    The path is (length, 2): a position in `letters` and a position of the scores, either of which may be GAP.
+    """
     cells = np.empty((len(letters), by_letter.shape[1]), np.int8)
     path = np.empty((len(letters) + by_letter.shape[1], 2), np.int64)
     best, row = _fill(by_letter, letters, gaps, width, stop, cells)
-    return best, path[_walk_back(by_letter, letters, gaps, cells, best, row, path) if best else len(path) :]
+    start = _trace_back(by_letter, letters, gaps, cells, best, row, path) if best else len(path)
+    return best, path[start:]
 
 
 @kernel
 def best_alignment(
     scores: np.ndarray, letters: np.ndarray, gaps: Gaps, width: Width, stop: np.ndarray
 ) -> tuple[int, np.ndarray]:
+    """Return the score and the path, as `trace` does, for int8 (positions, alphabet) scores."""
     return trace(laid_out(scores, width, np.int64(0)), letters, gaps, width, stop)

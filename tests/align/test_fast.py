@@ -33,13 +33,13 @@ def plain_mark(one, other, kind, space):
         for value in values:
             total += value
             best = max(best, total)
-            if total <= best - seeds.DROP:
+            if total <= best - seeds.X_DROP:
                 return best
 
     def words(letters):
-        starts = range(len(letters) - kind.places[-1])
-        spelt = ((at, tuple(GROUP.get(letters[at + place]) for place in kind.places)) for at in starts)
-        return [(at + kind.places[-1] // 2 + 1, word) for at, word in spelt if all(word)]
+        starts = range(len(letters) - kind.pattern[-1])
+        spelt = ((at, tuple(GROUP.get(letters[at + place]) for place in kind.pattern)) for at in starts)
+        return [(at + kind.pattern[-1] // 2 + 1, word) for at, word in spelt if all(word)]
 
     best, half = 0, seeds.WINDOW // 2
     for (i, ours), (j, theirs) in itertools.product(words(one), words(other)):
@@ -47,7 +47,7 @@ def plain_mark(one, other, kind, space):
             running = list(
                 itertools.accumulate(scores(i, j, range(-half, half)), lambda a, b: max(a + b, 0), initial=0)
             )
-            if max(running[half + 1 :]) >= kind.least:
+            if max(running[half + 1 :]) >= kind.min_score:
                 best = max(best, extension(scores(i, j, range(200))) + extension(scores(i, j, range(-1, -200, -1))))
     evalue = seeds.UNGAPPED_K * len(one) * len(other) * space * math.exp(-NATS * best) if best else math.inf
     return (evalue < seeds.CANDIDATE_EVALUE) + (evalue < seeds.SURE_EVALUE)

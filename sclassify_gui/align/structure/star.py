@@ -1,4 +1,4 @@
-"""A family's members, each aligned to one of them."""
+"""A star alignment: each of a family's members is aligned to one of them, the centre."""
 
 import numpy as np
 
@@ -11,9 +11,13 @@ from sclassify_gui.runtime.jit import kernel
 def fill_rows(
     chains: Chains, width: Width, centre: int, members: np.ndarray, solved: np.ndarray, rows: np.ndarray
 ) -> None:
-    """Put each member's letters under the centre's. Where both have a structure, that guides them."""
+    """Write each member's letters into the (members, centre's length) `rows`, under the residues that they align with.
+
+    Where both have a structure, as `solved` tells, their 3Di states guide the alignment too.
+    """
     one = chain_at(chains, np.int64(centre))
     for row, member in enumerate(members):
         other = chain_at(chains, np.int64(member))
-        for pair in pairs_by_letters(one, other, np.bool_(solved[centre] and solved[member]), width, chains.stop):
+        with_states = np.bool_(solved[centre] and solved[member])
+        for pair in pairs_by_letters(one, other, with_states, width, chains.stop):
             rows[row, pair[0]] = other.letters[pair[1]]

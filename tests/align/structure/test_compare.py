@@ -111,7 +111,7 @@ def test_a_structure_matches_itself_and_odd_shapes_break_nothing(members):
 
 def test_secondary_structure(members):
     def shares(name):
-        kinds = Chains.of(Structures.join([pair(members, name)]), Monitor().stop).kinds
+        kinds = Chains.of(Structures.join([pair(members, name)]), Monitor().stop).secondary
         return np.mean(kinds == HELIX), np.mean(kinds == STRAND)
 
     assert shares("d1crj__")[0] > 0.3 > 0.12 > shares("d1crj__")[1] and shares("1A0J_A")[1] > 0.2 > shares("1A0J_A")[0]
