@@ -1,1 +1,1 @@
-"""The rules: pure functions of the evidence and the limits."""
+"""The rules that classify queries. They are pure functions of the evidence and the thresholds."""

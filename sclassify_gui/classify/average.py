@@ -1,4 +1,4 @@
-"""Run a rule, and turn its steps into families."""
+"""The published rule, which merges by mean significance, and the way from any rule's steps to an annotation."""
 
 from dataclasses import replace
 from itertools import count, islice
@@ -20,23 +20,20 @@ NO_STEP = -1
 
 
 class Batch(NamedTuple):
-    """Queries to classify against known families; the same at every cutoff."""
+    """The queries to classify against the known families. A batch is the same at every cutoff."""
 
     graph: Graph
     family_sizes: np.ndarray
 
     @classmethod
     def of(cls, hits: Hits, rows: np.ndarray, library: Library) -> "Batch":
-        """`rows` are the queries in content order. Hits to any other query are ignored."""
+        """Return the batch of the queries in `rows`, which are in content order. Hits to other queries are ignored."""
         group_of = np.full(library.member_count + len(hits.starts) - 1, HIDDEN, np.int32)
-        group_of[: library.member_count], group_of[library.member_count + rows] = (
-            library.family_of + len(rows),
-            np.arange(len(rows)),
-        )
+        group_of[: library.member_count] = library.family_of + len(rows)
+        group_of[library.member_count + rows] = np.arange(len(rows))
         groups = len(rows) + len(library.families)
-        return cls(
-            Graph(hits.starts, hits.targets, hits.significances, hits.counts, rows, group_of, groups), library.sizes
-        )
+        graph = Graph(hits.starts, hits.targets, hits.significances, hits.counts, rows, group_of, groups)
+        return cls(graph, library.sizes)
 
     def without(self, excluded: np.ndarray, hits: Hits, library: Library) -> "Batch":
         """Return the batch less the queries that this boolean array marks."""
@@ -44,7 +41,7 @@ class Batch(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """In the numbering of the batch's graph."""
+    """What a rule did with a batch. Queries and groups are numbered as in the batch's graph."""
 
     steps: Steps
     cluster_labels: np.ndarray  # each query's final group
@@ -56,14 +53,17 @@ def _replay(joins: Joins, steps: Steps, sizes: np.ndarray, cluster_labels: np.nd
     """Fill in the sizes at each step, and each query's final group and the step that put it there."""
     queries = len(placed_by)
     for step in range(len(joins.joined)):
-        joined, into = joins.joined[step], joins.into[step]
+        joined = joins.joined[step]
+        into = joins.into[step]
         for group in (joined, into):
             if group < queries and sizes[group] == 1:
                 placed_by[group] = step
         sizes[into] += sizes[joined]
-        steps.joined_sizes[step], steps.sizes[step] = sizes[joined], sizes[into]
+        steps.joined_sizes[step] = sizes[joined]
+        steps.sizes[step] = sizes[into]
     for step in range(len(joins.joined) - 1, -1, -1):
-        joined, into = joins.joined[step], joins.into[step]
+        joined = joins.joined[step]
+        into = joins.into[step]
         cluster_labels[joined] = cluster_labels[into]
         if into >= queries:
             placed_by[joined] = step
@@ -72,51 +72,62 @@ def _replay(joins: Joins, steps: Steps, sizes: np.ndarray, cluster_labels: np.nd
 
 
 def outcome_of(joins: Joins, confidences: np.ndarray, queries: int, family_sizes: np.ndarray) -> Outcome:
+    """Return the outcome of taking these steps in order. `confidences` has a value for each step."""
     steps = Steps(*joins, confidences, np.empty_like(joins.joined), np.empty_like(joins.joined))
     sizes = np.concatenate([np.ones(queries, np.int64), family_sizes])
-    cluster_labels, placed_by = np.arange(len(sizes)), np.full(queries, NO_STEP)
+    cluster_labels = np.arange(len(sizes))
+    placed_by = np.full(queries, NO_STEP)
     _replay(joins, steps, sizes, cluster_labels, placed_by)
     return Outcome(steps, cluster_labels[:queries], placed_by)
 
 
 def run(batch: Batch, method: Method, cutoff: float) -> Outcome:
-    """The published rule."""
-    graph, threshold = batch.graph, threshold_for(cutoff)
-    tally, joins = new_tally(graph.groups), new_joins(len(graph.rows))
+    """Return the outcome of the published rule at this e-value cutoff."""
+    graph = batch.graph
+    threshold = threshold_for(cutoff)
+    tally = new_tally(graph.groups)
+    joins = new_joins(len(graph.rows))
     if method == "set":
         merge_best_first(graph, threshold, tally, joins)
     else:
         place_in_turn(graph, threshold, method == "sequential", tally, joins)
-    taken = np.flatnonzero(joins.pairs)
+    joins, _ = joins.taken()
     if method == "single":
-        taken = taken[np.argsort(-joins.scores[taken], kind="stable")]
-    return outcome_of(joins.where(taken), np.full(len(taken), np.nan), len(graph.rows), batch.family_sizes)
+        joins = joins.where(np.argsort(-joins.scores, kind="stable"))
+    no_confidences = np.full(len(joins.pairs), np.nan)
+    return outcome_of(joins, no_confidences, len(graph.rows), batch.family_sizes)
 
 
 def _new_names(wanted: int, library: Library) -> np.ndarray:
+    """Return so many names for new families, skipping any that the library uses."""
     taken = set(library.families)
     names = (f"new_{number}" for number in count(1))
     return texts(islice((name for name in names if name not in taken), wanted))
 
 
 def annotation_of(outcome: Outcome, batch: Batch, library: Library) -> Annotation:
-    """The batch's queries in input order. Those that it leaves out are skipped."""
-    rows, records, known = batch.graph.rows, len(batch.graph.starts) - 1, len(library.families)
+    """Return the outcome as an annotation in input order. Queries that the batch leaves out are marked as skipped."""
+    rows = batch.graph.rows
+    query_count = len(batch.graph.starts) - 1
+    known = len(library.families)
     steps, cluster_labels, placed_by = outcome
 
-    members = np.bincount(cluster_labels[cluster_labels < len(rows)], minlength=len(rows))
-    founders = np.argsort(-members, kind="stable")[: np.count_nonzero(members > 1)]
+    # Each group of two or more queries becomes a new family, the largest first.
+    group_sizes = np.bincount(cluster_labels[cluster_labels < len(rows)], minlength=len(rows))
+    new_groups = np.argsort(-group_sizes, kind="stable")[: np.count_nonzero(group_sizes > 1)]
     family_of_group = np.concatenate([np.full(len(rows), NO_FAMILY), np.arange(known)])
-    family_of_group[founders] = known + np.arange(len(founders))
+    family_of_group[new_groups] = known + np.arange(len(new_groups))
 
-    family_of, step_of = np.full(records, NO_FAMILY), np.full(records, NO_STEP)
-    family_of[rows], step_of[rows] = family_of_group[cluster_labels], placed_by
-    skipped = np.ones(records, bool)
+    family_of = np.full(query_count, NO_FAMILY)
+    step_of = np.full(query_count, NO_STEP)
+    family_of[rows] = family_of_group[cluster_labels]
+    step_of[rows] = placed_by
+    skipped = np.ones(query_count, bool)
     skipped[rows] = False
 
-    in_input_order = np.concatenate([rows, records + np.arange(known)])
+    in_input_order = np.concatenate([rows, query_count + np.arange(known)])
     steps = steps._replace(joined=in_input_order[steps.joined], into=in_input_order[steps.into])
-    families = np.concatenate([library.families, _new_names(len(founders), library)])
+    families = np.concatenate([library.families, _new_names(len(new_groups), library)])
     return replace(
         Annotation.of(families, known, family_of, skipped, steps),
         scores=np.append(steps.scores, np.nan)[step_of],
@@ -127,11 +138,13 @@ def annotation_of(outcome: Outcome, batch: Batch, library: Library) -> Annotatio
 def own_pairs(
     batch: Batch, cluster_labels: np.ndarray, cutoff: float, with_queries: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Per query, the sum and number of its pairs below the cutoff with its home's library members.
+    """Return, per query, the summed significance and the number of its pairs with its own known family.
 
-    For those marked `with_queries`, the other queries in that home count too.
+    Only pairs below the cutoff count, and only those with library members. For the queries marked in `with_queries`,
+    pairs with the other queries in that family count too. A query in no known family gets zeros.
     """
-    totals, counts = np.zeros(len(cluster_labels)), np.zeros(len(cluster_labels), np.int64)
+    totals = np.zeros(len(cluster_labels))
+    counts = np.zeros(len(cluster_labels), np.int64)
     _add_own_pairs(batch.graph, threshold_for(cutoff), cluster_labels, with_queries, totals, counts)
     return totals, counts
 
@@ -146,9 +159,8 @@ def _add_own_pairs(
     counts: np.ndarray,
 ) -> None:
     for query, row in enumerate(graph.rows):
-        for hit in range(
-            graph.starts[row], graph.starts[row + 1] if cluster_labels[query] >= len(cluster_labels) else 0
-        ):
+        is_known = cluster_labels[query] >= len(cluster_labels)
+        for hit in range(graph.starts[row], graph.starts[row + 1] if is_known else 0):
             group = graph.group_of[graph.targets[hit]]
             if with_queries[query] and 0 <= group < len(cluster_labels):
                 group = cluster_labels[group]
@@ -159,10 +171,11 @@ def _add_own_pairs(
 
 
 def classify(batch: Batch, library: Library, method: Method, cutoff: float) -> Annotation:
-    """By the published rule."""
+    """Return the batch's annotation under the published rule."""
     outcome = run(batch, method, cutoff)
-    result, rows = annotation_of(outcome, batch, library), batch.graph.rows
+    annotation = annotation_of(outcome, batch, library)
+    rows = batch.graph.rows
     if method != "single":
         _, pairs = own_pairs(batch, outcome.cluster_labels, cutoff, np.zeros(len(rows), bool))
-        result.indirect[rows] = (outcome.cluster_labels >= len(rows)) & (pairs == 0)
-    return result
+        annotation.indirect[rows] = (outcome.cluster_labels >= len(rows)) & (pairs == 0)
+    return annotation

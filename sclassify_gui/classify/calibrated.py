@@ -22,7 +22,7 @@ from sclassify_gui.data.settings import Thresholds
 
 
 class Proposals(NamedTuple):
-    """A family for each segment."""
+    """The likeliest known family of each segment, with the odds that it is right."""
 
     segments: Segments
     families: np.ndarray
@@ -31,38 +31,39 @@ class Proposals(NamedTuple):
 
     @classmethod
     def of(cls, predictions: FamilyProbabilities, links: Links, method: Method, weights: Weights) -> "Proposals":
-        neighbour_votes = count_votes(predictions, links, method)
-        together, unaided = (
-            each.odds(weights.pooled, weights.novelty) for each in (neighbour_votes, neighbour_votes.alone())
-        )
-        return cls(predictions.segments, neighbour_votes.families, together, unaided)
+        """Return the proposals that follow from each segment's own probabilities and its neighbours' votes."""
+        votes = count_votes(predictions, links, method)
+        together = votes.odds(weights.pooled, weights.novelty)
+        unaided = votes.alone().odds(weights.pooled, weights.novelty)
+        return cls(predictions.segments, votes.families, together, unaided)
 
 
 def merge_confidences(tree: Tree, weights: Weights) -> np.ndarray:
+    """Return the probability that each step of the tree joins members of one family."""
     return np.minimum(predict(tree.features, weights.merging), tree.beyond_chance)
 
 
 def passes(confidences: np.ndarray, support: np.ndarray, least: float, cutoff: float) -> np.ndarray:
+    """Tell which proposals reach the least confidence and have a hit below the e-value cutoff."""
     return (confidences >= least) & (support > threshold_for(cutoff))
 
 
 def leading_segments(proposals: Proposals, accepted: np.ndarray) -> np.ndarray:
-    """Per protein: the strongest of its accepted segments, or else its likeliest."""
-    proteins, odds = proposals.segments.proteins, proposals.odds
+    """Return one segment for each protein: the strongest of its accepted ones, or else its likeliest."""
+    proteins = proposals.segments.proteins
+    odds = proposals.odds
     order = np.lexsort((-odds.right, -np.where(accepted, odds.support, -np.inf), proteins))
     return order[np.diff(proteins, prepend=-1) > 0]
 
 
 def merges(tree: Tree, links: Links, accepted: np.ndarray, free: np.ndarray, cutoff: float) -> tuple[Joins, np.ndarray]:
-    """The steps taken among the free queries, and their places in the tree."""
-    joins = cut(tree, links, accepted, free, cutoff)
-    taken = np.flatnonzero(joins.pairs)
-    return joins.where(taken), taken
+    """Return the steps taken among the free queries, and their indices in the tree."""
+    return cut(tree, links, accepted, free, cutoff).taken()
 
 
 @dataclass(frozen=True, eq=False)
 class ScoredBatch:
-    """A batch with all its probabilities, which no limit changes. Queries are numbered as in its graph."""
+    """A batch with all its probabilities, which no threshold changes. Queries are numbered as in its graph."""
 
     batch: Batch
     library: Library
@@ -82,46 +83,58 @@ class ScoredBatch:
         method: Method,
         weights: Weights,
     ) -> "ScoredBatch":
-        """`predictions` and `links` number the queries as the input does."""
-        predictions, links = predictions.take(batch.graph.rows), links.take(batch.graph.rows)
-        proposals, count = Proposals.of(predictions, links, method, weights), len(links.lengths)
-        tree = grow(links, method, count / max(count + library.member_count, 1))
+        """Return the batch with its proposals and merges scored. `predictions` and `links` are in input order."""
+        predictions = predictions.take(batch.graph.rows)
+        links = links.take(batch.graph.rows)
+        proposals = Proposals.of(predictions, links, method, weights)
+        count = len(links.lengths)
+        batch_share = count / max(count + library.member_count, 1)
+        tree = grow(links, method, batch_share)
         fragment = (predictions.fragment & (predictions.families == proposals.families[:, None])).any(axis=1)
         return cls(batch, library, proposals, fragment, links, tree, merge_confidences(tree, weights))
 
-    def classify(self, limits: Thresholds) -> Annotation:
-        proposals, rows, factors = self.proposals, self.batch.graph.rows, np.array(limits.factors)
+    def classify(self, thresholds: Thresholds) -> Annotation:
+        """Return the annotation at these thresholds: first the assignments to known families, then the merges."""
+        proposals = self.proposals
+        rows = self.batch.graph.rows
+        factors = np.array(thresholds.factors)
 
-        def judge(odds: Odds) -> tuple[np.ndarray, np.ndarray]:
+        def decide(odds: Odds) -> tuple[np.ndarray, np.ndarray]:
             confidences = odds.confidences(factors)
-            return confidences, passes(confidences, odds.support, limits.confidence or 0, limits.cutoff)
+            return confidences, passes(confidences, odds.support, thresholds.confidence or 0, thresholds.cutoff)
 
-        (confidences, accepted), (_, unaided) = judge(proposals.odds), judge(proposals.unaided)
+        confidences, accepted = decide(proposals.odds)
+        _, accepted_unaided = decide(proposals.unaided)
+
+        # Each query goes where its leading segment does.
         leaders = leading_segments(proposals, accepted)
-        known, indirect = accepted[leaders], (accepted & ~unaided)[leaders]
+        known = accepted[leaders]
+        indirect = (accepted & ~accepted_unaided)[leaders]
         cluster_labels = np.where(known, len(rows) + proposals.families[leaders], np.arange(len(rows)))
-        totals, pairs = own_pairs(self.batch, cluster_labels, limits.cutoff, indirect)
+        totals, pairs = own_pairs(self.batch, cluster_labels, thresholds.cutoff, indirect)
         scores = np.where(pairs > 0, totals / np.maximum(pairs, 1), proposals.odds.support[leaders])
         order = np.lexsort((-scores, -confidences[leaders], indirect))
         order = order[known[order]]
+        assignments = Joins(order, cluster_labels[order], scores[order], pairs[order])
 
-        new, taken = merges(
-            self.tree, self.links, self.merge_confidences >= limits.merge_confidence, ~known, limits.cutoff
-        )
-        joins = Joins(
-            *map(np.concatenate, zip((order, cluster_labels[order], scores[order], pairs[order]), new, strict=True))
-        )
-        of_steps = np.concatenate([confidences[leaders][order], self.merge_confidences[taken]])
-        outcome = outcome_of(joins, of_steps, len(rows), self.library.sizes)
-        result = annotation_of(outcome, self.batch, self.library)
-        result.indirect[rows] = indirect
+        accepted_merges = self.merge_confidences >= thresholds.merge_confidence
+        new_merges, taken = merges(self.tree, self.links, accepted_merges, ~known, thresholds.cutoff)
+        joins = Joins(*map(np.concatenate, zip(assignments, new_merges, strict=True)))
+        step_confidences = np.concatenate([confidences[leaders][order], self.merge_confidences[taken]])
+        outcome = outcome_of(joins, step_confidences, len(rows), self.library.sizes)
+
+        annotation = annotation_of(outcome, self.batch, self.library)
+        annotation.indirect[rows] = indirect
         passed_over = ~known & (proposals.odds.support[leaders] > threshold_for(LOOSEST_CUTOFF))
-        result.likeliest[rows[passed_over]] = proposals.families[leaders[passed_over]]
-        result.likeliest_confidences[rows[passed_over]] = confidences[leaders[passed_over]]
+        annotation.likeliest[rows[passed_over]] = proposals.families[leaders[passed_over]]
+        annotation.likeliest_confidences[rows[passed_over]] = confidences[leaders[passed_over]]
+        return replace(annotation, regions=self._regions(confidences, accepted))
 
-        queries, starts, ends = proposals.segments
-        found = Regions(
-            rows[queries], starts, ends, proposals.families, proposals.odds.support, confidences, self.fragment
-        )
-        found = found.where(accepted)
-        return replace(result, regions=found.where(np.argsort(found.queries, kind="stable")))
+    def _regions(self, confidences: np.ndarray, accepted: np.ndarray) -> Regions:
+        """Return the accepted segments as regions, with the queries in input order."""
+        proposals = self.proposals
+        proteins, starts, ends = proposals.segments
+        queries = self.batch.graph.rows[proteins]
+        regions = Regions(queries, starts, ends, proposals.families, proposals.odds.support, confidences, self.fragment)
+        regions = regions.where(accepted)
+        return regions.where(np.argsort(regions.queries, kind="stable"))

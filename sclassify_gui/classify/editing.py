@@ -1,4 +1,4 @@
-"""The user's commands, as edits. Families and queries are numbered as in the result on show."""
+"""The user's commands, as edits. Families and queries are numbered as in the annotation on show."""
 
 import re
 from itertools import count
@@ -15,20 +15,27 @@ _AUTOMATIC_NAME = re.compile(r"new_\d+")
 
 
 class Editor:
-    def __init__(self, result: Annotation, queries: Proteins, earlier: Edits) -> None:
-        self._result, self._queries = result, queries
+    """Checks each command against an annotation, and returns the edits that carry it out."""
+
+    def __init__(self, annotation: Annotation, queries: Proteins, earlier: Edits) -> None:
+        self._annotation = annotation
+        self._queries = queries
         self._taken: set[str] = set()
         for edit in earlier:  # a family of the user's keeps its name even while it is empty
             self._taken = (self._taken - {edit.was}) | {edit.family}
-        self._taken.update(result.families)
+        self._taken.update(annotation.families)
 
     def _is_automatic(self, family: int) -> bool:
-        return family >= self._result.known_families and bool(_AUTOMATIC_NAME.fullmatch(self._result.families[family]))
+        """Tell whether this is a new family that the user has not named."""
+        is_new = family >= self._annotation.known_families
+        return is_new and bool(_AUTOMATIC_NAME.fullmatch(self._annotation.families[family]))
 
     def _fresh_name(self) -> str:
+        """Return the first name of the form curated_N that is not in use."""
         return next(name for name in map("curated_{}".format, count(1)) if name not in self._taken)
 
     def _checked(self, name: str, was: str = "") -> str:
+        """Return the name tidied, or refuse it. `was` is the name that it replaces, which it may resemble."""
         name = tidy_label(name)
         if not name:
             raise InputError("A family needs a name.")
@@ -41,45 +48,55 @@ class Editor:
             raise InputError(f"Names like {name} are given automatically and change with the cutoff. Choose another.")
         return name
 
-    def _hold(self, kind: Kind, family: int, name: str) -> Edit:
-        return Edit(kind, name, self._queries.keys[self._result.members(family)], whole=True)
+    def _holding_edit(self, kind: Kind, family: int, name: str) -> Edit:
+        """Return an edit that holds all of a family's queries under this name."""
+        return Edit(kind, name, self._queries.keys[self._annotation.members(family)], whole=True)
 
-    def _lasting(self, family: int, kind: Kind) -> tuple[str, Edits]:
-        """An automatic name changes with the cutoff, so a family gets a lasting one before anything joins it."""
+    def _lasting_name(self, family: int, kind: Kind) -> tuple[str, Edits]:
+        """Return a name for the family that lasts, and any edit needed to give it that name.
+
+        An automatic name changes with the cutoff, so a family gets a lasting one before anything joins it.
+        """
         if not self._is_automatic(family):
-            return self._result.families[family], ()
-        return self._fresh_name(), (self._hold(kind, family, self._fresh_name()),)
+            return self._annotation.families[family], ()
+        return self._fresh_name(), (self._holding_edit(kind, family, self._fresh_name()),)
 
     def rename(self, family: int, name: str) -> Edits:
+        """Return the edits that give a family another name."""
         if self._is_automatic(family):
-            return (self._hold("renamed", family, self._checked(name)),)
-        was = self._result.families[family]
+            return (self._holding_edit("renamed", family, self._checked(name)),)
+        was = self._annotation.families[family]
         return (Edit("renamed", self._checked(name, was), was=was),)
 
     def merge(self, families: list[int]) -> Edits:
-        """Into the known one among them, or else the first that has a name of the user's."""
-        if sum(family < self._result.known_families for family in families) > 1:
+        """Return the edits that merge families: into the known one, or else the first that the user has named."""
+        if sum(family < self._annotation.known_families for family in families) > 1:
             raise InputError("Two known families cannot be merged.")
         into, *others = sorted(families, key=lambda family: (self._is_automatic(family), family))
-        name, first = self._lasting(into, "merged")
-        return (*first, *(self._hold("merged", family, name) for family in others))
+        name, naming = self._lasting_name(into, "merged")
+        return (*naming, *(self._holding_edit("merged", family, name) for family in others))
 
     def split(self, step: int) -> Edits:
-        """The group that joined at this step leaves again."""
-        leaving = self._result.steps.joining(step, len(self._queries))
+        """Return the edits that make the group that joined at this step leave again."""
+        leaving = self._annotation.steps.joining(step, len(self._queries))
         return (Edit("split", self._fresh_name() if len(leaving) > 1 else "", self._queries.keys[leaving]),)
 
     def move(self, queries: np.ndarray, name: str) -> Edits:
-        """To a family, a new one, or with no name out of any."""
-        name, first = tidy_label(name), Edits()
-        if (family := self._result.family_named(name)) is not None:
-            name, first = self._lasting(family, "renamed")
+        """Return the edits that move queries to the family of this name, which may be new. No name means no family."""
+        name = tidy_label(name)
+        naming = Edits()
+        if (family := self._annotation.family_named(name)) is not None:
+            name, naming = self._lasting_name(family, "renamed")
         elif name:
             name = self._checked(name)
-        return (*first, Edit("moved", name, self._queries.keys[queries[self._queries.lengths[queries] > 0]]))
+        with_residues = queries[self._queries.lengths[queries] > 0]
+        return (*naming, Edit("moved", name, self._queries.keys[with_residues]))
 
     def exclude(self, queries: np.ndarray) -> Edits:
-        return (Edit("excluded", "", self._queries.keys[queries[self._result.status[queries] != Status.skipped]]),)
+        """Return the edits that leave these queries out of the classification."""
+        classified = queries[self._annotation.status[queries] != Status.skipped]
+        return (Edit("excluded", "", self._queries.keys[classified]),)
 
     def restore(self, queries: np.ndarray) -> Edits:
+        """Return the edits that hand these queries back to the rule."""
         return (Edit("restored", "", self._queries.keys[queries]),)

@@ -1,7 +1,7 @@
-"""Links between groups: the sum and the number of the pairs that count.
+"""Links between groups. A link is the sum of the significances, and the number, of the pairs that count.
 
-All rules see the same picture. Queries are groups 0..u-1, in an order that depends on their content
-alone; known family k is group u + k.
+All rules number the groups alike. With u queries, these are groups 0..u-1, in an order that depends on their content
+alone, and known family k is group u + k.
 """
 
 from typing import NamedTuple
@@ -11,11 +11,13 @@ import numpy as np
 from sclassify_gui.data.hits import pair_count
 from sclassify_gui.runtime.jit import helper
 
-HIDDEN = -1
-Whole = int | np.int64  # kernels cast to int64, so that each helper is compiled only once
+HIDDEN = -1  # the group of a target whose hits are ignored
+Integer = int | np.int64  # kernels cast to int64, so that each helper is compiled only once
 
 
 class Graph(NamedTuple):
+    """The hits of a batch, with the group that each target starts in."""
+
     starts: np.ndarray  # these four are as in Hits
     targets: np.ndarray
     significances: np.ndarray
@@ -34,7 +36,7 @@ class Tally(NamedTuple):
 
 
 class Joins(NamedTuple):
-    """Room for one step per query; the steps not taken keep `pairs` at zero."""
+    """Merge steps, in which group `joined` goes into group `into`. A step that was not taken has no pairs."""
 
     joined: np.ndarray
     into: np.ndarray
@@ -42,21 +44,29 @@ class Joins(NamedTuple):
     pairs: np.ndarray
 
     def where(self, chosen: np.ndarray) -> "Joins":
+        """Return the chosen steps."""
         return Joins(*(column[chosen] for column in self))
+
+    def taken(self) -> tuple["Joins", np.ndarray]:
+        """Return the steps that were taken, and their indices among all the steps."""
+        indices = np.flatnonzero(self.pairs)
+        return self.where(indices), indices
 
 
 def new_tally(groups: int) -> Tally:
+    """Return an empty tally for this many groups."""
     return Tally(np.zeros(groups), np.zeros(groups, np.int64), np.empty(groups + 1, np.int64))
 
 
 def new_joins(queries: int) -> Joins:
+    """Return one step for each query, with none of them taken yet."""
     joined, into, pairs = np.zeros((3, queries), np.int64)
     return Joins(joined, into, np.zeros(queries), pairs)
 
 
 @helper
-def add(tally: Tally, found: int, neighbour: Whole, total: float, count: Whole) -> int:
-    """Returns the number of neighbours found so far."""
+def add(tally: Tally, found: int, neighbour: Integer, total: float, count: Integer) -> int:
+    """Add pairs to the link with a neighbour. Return the new value of `found`, the number of distinct neighbours."""
     at = np.uintp(neighbour)  # an unsigned index skips numba's test for negative ones
     tally.neighbours[np.uintp(found)] = neighbour
     found += tally.counts[at] == 0
@@ -67,21 +77,27 @@ def add(tally: Tally, found: int, neighbour: Whole, total: float, count: Whole) 
 
 @helper
 def amounts(graph: Graph, hit: int) -> tuple[float, np.int64]:
-    """The sum and the number of the pairs that a hit stands for."""
+    """Return the summed significance and the number of the pairs that a hit stands for."""
     count = pair_count(graph.counts, hit)
     return np.float64(graph.significances[np.uintp(hit)]) * count, count
 
 
 @helper
 def take(tally: Tally, index: int) -> tuple[int, float, int]:
-    """The index-th neighbour with its sum and count, which are cleared."""
+    """Return the tally's neighbour at this index with its sum and count, and clear those two."""
     neighbour = tally.neighbours[index]
     at = np.uintp(neighbour)
-    total, count = tally.sums[at], tally.counts[at]
-    tally.sums[at], tally.counts[at] = 0.0, 0
+    total = tally.sums[at]
+    count = tally.counts[at]
+    tally.sums[at] = 0.0
+    tally.counts[at] = 0
     return neighbour, total, count
 
 
 @helper
 def record(joins: Joins, step: int, joined: int, into: int, score: float, pairs: int) -> None:
-    joins.joined[step], joins.into[step], joins.scores[step], joins.pairs[step] = joined, into, score, pairs
+    """Write down one merge step."""
+    joins.joined[step] = joined
+    joins.into[step] = into
+    joins.scores[step] = score
+    joins.pairs[step] = pairs

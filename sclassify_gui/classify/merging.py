@@ -1,9 +1,10 @@
-"""The `set` rule: merge the two groups with the best mean, again and again.
+"""The `set` method: merge the two groups with the best mean, again and again.
 
 A merged link's mean lies between those of its parts, so no link ever improves. Each group therefore
 keeps only an upper bound on its best link, in a heap, and its links are added up again when that bound
-reaches the top (after Müllner 2011). A link is watched by its lighter end. Known families never look
-at their links, and large groups seldom do, so the cost follows the number of hits.
+reaches the top (after Müllner 2011). A link is watched by its lighter end: the bound of the smaller group
+covers it. Known families never look at their links, and large groups seldom do, so the cost follows the
+number of hits.
 """
 
 import heapq
@@ -15,21 +16,23 @@ from sclassify_gui.classify.graph import HIDDEN, Graph, Joins, Tally, add, amoun
 from sclassify_gui.runtime.allocate import allocate
 from sclassify_gui.runtime.jit import helper, kernel
 
-END = -1
+END = -1  # ends a linked list, or stands for no group
 Heap = list[tuple[float, int, int]]  # minus the score, the tie-break, the group: the least merges first
 
 
 class Groups(NamedTuple):
+    """The state of each group while merging: a union-find forest, and the group's key in the heap."""
+
     parent: np.ndarray  # itself, until it joins another
     weight: np.ndarray  # size * groups - number, so that no two are equal
     latest: np.ndarray  # its last member
     bound: np.ndarray  # minus the score of the best link that it watches, or less
-    bound_tie: np.ndarray
+    bound_tie: np.ndarray  # the tie-break of that link
     sizes: np.ndarray  # empty, unless means are over all pairs of members, with a missing hit as zero
 
 
 class NeighbourLists(NamedTuple):
-    """Each group's links, in a chain of the slots that its queries began with."""
+    """Each group's links. Every query starts with one slot of the arrays, and a merge chains the slots together."""
 
     neighbours: np.ndarray  # as they were when last added up; follow `parent` from there
     sums: np.ndarray
@@ -37,11 +40,12 @@ class NeighbourLists(NamedTuple):
     slot_starts: np.ndarray
     slot_ends: np.ndarray  # of the part in use
     next_slot: np.ndarray
-    last_slot: np.ndarray
+    last_slot: np.ndarray  # of each group's chain
 
 
 @helper
 def _root(parent: np.ndarray, group: np.uintp) -> np.int64:
+    """Return the group that this one has become part of, and shorten the path to it."""
     root = parent[np.uintp(parent[group])]
     while parent[np.uintp(root)] != root:
         parent[root] = parent[parent[root]]
@@ -52,6 +56,7 @@ def _root(parent: np.ndarray, group: np.uintp) -> np.int64:
 
 @helper
 def _first_links(graph: Graph, threshold: float, tally: Tally, lists: NeighbourLists) -> None:
+    """Fill each query's slot with its links, from the hits above the threshold."""
     at = 0
     for query, row in enumerate(graph.rows):
         found = 0
@@ -68,8 +73,9 @@ def _first_links(graph: Graph, threshold: float, tally: Tally, lists: NeighbourL
 
 @helper
 def _add_up(lists: NeighbourLists, parent: np.ndarray, group: int, tally: Tally) -> int:
-    """Tally the group's links by today's neighbours, and store them so, compactly."""
-    found, slot = 0, group
+    """Tally the group's links by current neighbour, and store them compactly. Return the number of neighbours."""
+    found = 0
+    slot = group
     while slot != END:
         for at in range(lists.slot_starts[slot], lists.slot_ends[slot]):
             link = np.uintp(at)
@@ -78,24 +84,34 @@ def _add_up(lists: NeighbourLists, parent: np.ndarray, group: int, tally: Tally)
                 found = add(tally, found, neighbour, lists.sums[link], np.int64(lists.counts[link]))
         slot = lists.next_slot[slot]
 
-    slot, at = group, lists.slot_starts[group]
+    slot = group
+    at = lists.slot_starts[group]
     for index in range(found):
         while at == lists.slot_starts[slot + 1]:
             lists.slot_ends[slot] = at
             slot = lists.next_slot[slot]
             at = lists.slot_starts[slot]
-        tallied, link = np.uintp(tally.neighbours[index]), np.uintp(at)
-        lists.neighbours[link], lists.sums[link] = tallied, tally.sums[tallied]
+        tallied = np.uintp(tally.neighbours[index])
+        link = np.uintp(at)
+        lists.neighbours[link] = tallied
+        lists.sums[link] = tally.sums[tallied]
         lists.counts[link] = tally.counts[tallied]
         at += 1
-    lists.slot_ends[slot], lists.next_slot[slot], lists.last_slot[group] = at, END, slot
+    lists.slot_ends[slot] = at
+    lists.next_slot[slot] = END
+    lists.last_slot[group] = slot
     return found
 
 
 @helper
 def _watch(groups: Groups, heap: Heap, group: int, tallied: int, tally: Tally, found: int, queries: int) -> int:
-    """Have the lighter end of each tallied link cover it. Returns the other end of `group`'s new best, or END."""
-    partner, weight = END, groups.weight[group]
+    """Make the bound of each tallied link's lighter end cover it.
+
+    The tally holds the links of `tallied`, which is `group` or has just joined it. Return the other end of the best
+    link of `group` if its bound has improved, or else END.
+    """
+    partner = END
+    weight = groups.weight[group]
     for index in range(found):
         neighbour = np.uintp(tally.neighbours[index])
         watcher = neighbour if groups.weight[neighbour] < weight else np.uintp(group)
@@ -103,10 +119,12 @@ def _watch(groups: Groups, heap: Heap, group: int, tallied: int, tally: Tally, f
         key = -tally.sums[neighbour] / pairs
         if key <= groups.bound[watcher] and watcher < queries and neighbour != group:
             # Ties go by each group's last member, which only grows, so merging never improves a link.
-            one, other = groups.latest[group], groups.latest[neighbour]
+            one = groups.latest[group]
+            other = groups.latest[neighbour]
             tie = min(one, other) * len(groups.latest) + max(one, other)
             if key < groups.bound[watcher] or tie < groups.bound_tie[watcher]:
-                groups.bound[watcher], groups.bound_tie[watcher] = key, tie
+                groups.bound[watcher] = key
+                groups.bound_tie[watcher] = tie
                 if watcher == group:
                     partner = tally.neighbours[index]
                 else:
@@ -116,13 +134,15 @@ def _watch(groups: Groups, heap: Heap, group: int, tallied: int, tally: Tally, f
 
 @kernel
 def _merge(graph: Graph, threshold: float, groups: Groups, lists: NeighbourLists, tally: Tally, joins: Joins) -> None:
-    queries, step = len(graph.rows), 0
+    """Take groups from the heap, and merge each along its best link if no other group's bound is better."""
+    queries = len(graph.rows)
+    step = 0
     _first_links(graph, threshold, tally, lists)
     heap = [(-np.inf, 0, query) for query in range(queries)]
     while heap:
         key, tie, group = heapq.heappop(heap)
         if groups.parent[group] != group or key != groups.bound[group] or tie != groups.bound_tie[group]:
-            continue
+            continue  # the entry is out of date
         found = _add_up(lists, groups.parent, group, tally)
         groups.bound[group] = np.inf
         partner = _watch(groups, heap, group, group, tally, found, queries)
@@ -138,7 +158,9 @@ def _merge(graph: Graph, threshold: float, groups: Groups, lists: NeighbourLists
                 lists.last_slot[partner] = lists.last_slot[group]
             if len(groups.sizes):
                 groups.sizes[partner] += groups.sizes[group]
-            group, partner = partner, _watch(groups, heap, partner, group, tally, found, queries)
+            joined = group
+            group = partner
+            partner = _watch(groups, heap, group, joined, tally, found, queries)
         if partner != END:
             heapq.heappush(heap, (groups.bound[group], groups.bound_tie[group], group))
         for index in range(found):
@@ -146,20 +168,30 @@ def _merge(graph: Graph, threshold: float, groups: Groups, lists: NeighbourLists
 
 
 def merge_best_first(graph: Graph, threshold: float, tally: Tally, joins: Joins, all_pairs: bool = False) -> None:
-    """The hits between queries must be listed at both ends, with one significance."""
+    """Merge groups, best link first, until no link is left, and record the steps in `joins`.
+
+    The hits between queries must be listed at both ends, with one significance. A link's score is the mean over its
+    pairs above the threshold or, with `all_pairs`, over all pairs of members with a missing hit as zero.
+    """
     queries = len(graph.rows)
     size = int(np.diff(graph.starts)[graph.rows].sum())  # untouched pages cost nothing
     lists = NeighbourLists(
-        allocate(size, np.int32),
-        allocate(size, np.float64),
-        allocate(size, np.int32),
-        np.zeros(queries + 1, np.int64),
-        np.zeros(queries, np.int64),
-        np.full(queries, END),
-        np.arange(queries),
+        neighbours=allocate(size, np.int32),
+        sums=allocate(size, np.float64),
+        counts=allocate(size, np.int32),
+        slot_starts=np.zeros(queries + 1, np.int64),
+        slot_ends=np.zeros(queries, np.int64),
+        next_slot=np.full(queries, END),
+        last_slot=np.arange(queries),
     )
     numbers = np.arange(graph.groups)
-    weight = np.where(numbers < queries, 1, queries + 1) * graph.groups - numbers
-    sizes = np.ones(graph.groups if all_pairs else 0, np.int64)
-    groups = Groups(numbers, weight, numbers.copy(), np.full(graph.groups, -np.inf), np.zeros_like(numbers), sizes)
+    groups = Groups(
+        parent=numbers,
+        # A known family outweighs any group of queries, so it never watches a link with one.
+        weight=np.where(numbers < queries, 1, queries + 1) * graph.groups - numbers,
+        latest=numbers.copy(),
+        bound=np.full(graph.groups, -np.inf),
+        bound_tie=np.zeros_like(numbers),
+        sizes=np.ones(graph.groups if all_pairs else 0, np.int64),
+    )
     _merge(graph, threshold, groups, lists, tally, joins)

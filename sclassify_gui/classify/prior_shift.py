@@ -1,6 +1,6 @@
 """From a probability for a protein that is as likely novel as not, to a confidence for this batch.
 
-A query is of a known family, of a novel one that is related to a known one, or a stranger. The shares of
+A query is of a known family, of a novel one that is related to a known one, or unrelated (a "stranger"). The shares of
 the three are estimated from the batch itself (Saerens, Latinne and Decaestecker 2002).
 """
 
@@ -18,27 +18,29 @@ MOST_ROUNDS = 500
 
 
 def relatedness(support: np.ndarray) -> np.ndarray:
-    """From 0 for a hit that chance could give, to 1 for a clear one."""
+    """Return a value from 0 for a hit that chance could give to 1 for a clear one, given its significance."""
     return (1 + np.tanh(support - CLEAR)) / 2
 
 
 class Odds(NamedTuple):
-    """Of proposed assignments."""
+    """The probabilities of proposed assignments, in a batch whose kinds of query are as common as in training."""
 
-    right: np.ndarray  # probability
-    novel_if_wrong: np.ndarray
-    support: np.ndarray
+    right: np.ndarray  # the probability that the proposed family is right
+    novel_if_wrong: np.ndarray  # the probability that the query is of a novel family, if the proposal is wrong
+    support: np.ndarray  # the significance of the best evidence for the proposal
 
     def where(self, chosen: np.ndarray) -> "Odds":
+        """Return the odds of the chosen assignments."""
         return Odds(*(column[chosen] for column in self))
 
     def kinds(self) -> np.ndarray:
-        """(3, assignments): the probability of each kind of query."""
-        novel, related = (1 - self.right) * self.novel_if_wrong, relatedness(self.support)
+        """Return the probability of each of QUERY_KINDS, as (3, assignments)."""
+        novel = (1 - self.right) * self.novel_if_wrong
+        related = relatedness(self.support)
         return np.stack([1 - novel, novel * related, novel * (1 - related)])
 
     def confidences(self, factors: np.ndarray) -> np.ndarray:
-        """`factors` say how much commoner each kind is than in training."""
+        """Return the probability that each is right, where each kind is `factors` times as common as in training."""
         return np.round(factors[KNOWN] * self.right / (self.kinds() * factors[:, None]).sum(axis=0), 6)
 
 
@@ -59,17 +61,21 @@ def feature_names() -> list[str]:
 
 
 def factors_for(novel_share: float) -> np.ndarray:
+    """Return the factors of `Odds.confidences` for a batch with this share of novel queries."""
     return 2 * np.maximum([1 - novel_share, novel_share, novel_share], 1 / GRID)
 
 
 def estimated_factors(odds: Odds, trained_shares: np.ndarray) -> np.ndarray:
-    kinds, factors = odds.kinds(), np.ones(len(trained_shares))
+    """Return the factors of `Odds.confidences` for this batch, estimated by expectation-maximization."""
+    kinds = odds.kinds()
+    factors = np.ones(len(trained_shares))
     for _ in range(MOST_ROUNDS):
         counts = factors * (kinds / (factors @ kinds)).sum(axis=1) + PRIOR_QUERIES * trained_shares
         if counts[RELATED] / trained_shares[RELATED] > counts[STRANGER] / trained_shares[STRANGER]:
             # Remote members look like sister families, so those are never taken to be commoner than in the library.
             counts[RELATED:] = counts[RELATED:].sum() * trained_shares[RELATED:] / trained_shares[RELATED:].sum()
-        before, factors = factors, counts / counts.sum() / trained_shares
+        before = factors
+        factors = counts / counts.sum() / trained_shares
         if abs(np.log(factors / before)).max() < 1e-4:
             break
     return factors

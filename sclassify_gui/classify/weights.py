@@ -39,7 +39,7 @@ class Weights(NamedTuple):
     direct: np.ndarray  # a segment against its candidate families
     pooled: np.ndarray  # with the votes of the batch
     novelty: np.ndarray  # that a wrong proposal is of a novel protein
-    merging: np.ndarray
+    merging: np.ndarray  # that a merge joins members of one family
     shares: np.ndarray  # of each kind of query in training
 
     @classmethod

@@ -24,10 +24,10 @@ EACH_PART_THEN_ALL = (*range(PARTS), NO_PART)
 
 
 class HeldOutPredictions(NamedTuple):
-    """An held_out with the rule's answers, one for each query and each merge."""
+    """A held-out set with the rule's answers, one for each query and each merge."""
 
     held_out: HeldOutSet
-    families: np.ndarray
+    families: np.ndarray  # the family proposed for each query
     odds: Odds
     merge_confidences: np.ndarray
 
@@ -35,82 +35,115 @@ class HeldOutPredictions(NamedTuple):
     def of(
         cls, held_out: HeldOutSet, predictions: list[FamilyProbabilities], method: Method, by_part: list[Weights]
     ) -> "HeldOutPredictions":
-        count, tree = len(held_out.families), held_out.tree
-        families, odds, merging = np.empty(count, np.int64), np.empty((3, count)), np.empty(len(tree.into))
+        """Return the answers, each from the coefficients that were fitted without the part that its family is in.
+
+        `predictions` and `by_part` have an item for each of the PARTS.
+        """
+        count = len(held_out.families)
+        tree = held_out.tree
+        families = np.empty(count, np.int64)
+        odds = np.empty((3, count))
+        merging = np.empty(len(tree.into))
         for part, weights in enumerate(by_part[:PARTS]):
-            proposals, mine = Proposals.of(predictions[part], held_out.links, method, weights), held_out.parts == part
+            proposals = Proposals.of(predictions[part], held_out.links, method, weights)
+            in_part = held_out.parts == part
             # Any accepted region mis-classifies a novel protein, so its likeliest one stands for it.
             accepted = (proposals.odds.right >= 0.5) & ~held_out.novel[proposals.segments.proteins]
-            rows = leading_segments(proposals, accepted)[mine]
-            families[mine], odds[:, mine] = proposals.families[rows], proposals.odds.where(rows)
-            merging[mine[tree.joined]] = merge_confidences(tree, weights)[mine[tree.joined]]
+            rows = leading_segments(proposals, accepted)[in_part]
+            families[in_part] = proposals.families[rows]
+            odds[:, in_part] = proposals.odds.where(rows)
+            merging[in_part[tree.joined]] = merge_confidences(tree, weights)[in_part[tree.joined]]
         return cls(held_out, families, Odds(*odds), merging)
 
-    def trials(self) -> OutOfFoldPredictions:
+    def out_of_fold(self) -> OutOfFoldPredictions:
+        """Return the answers for the queries that count: the novel ones, and those scored for accuracy."""
         held_out = self.held_out
         columns = (held_out.families, held_out.novel, self.families == held_out.families, *self.odds)
         return OutOfFoldPredictions(*(column[held_out.novel | held_out.scored] for column in columns))
 
-    def placer(self, choice: Thresholds) -> Placer:
+    def placer(self, thresholds: Thresholds) -> Placer:
+        """Return a function that gives each query's final group at a cutoff, with the confidences of `thresholds`."""
+
         def place(cutoff: float) -> np.ndarray:
-            known = passes(self.odds.right, self.odds.support, choice.confidence or 0, cutoff)
-            accepted = self.merge_confidences >= choice.merge_confidence
+            known = passes(self.odds.right, self.odds.support, thresholds.confidence or 0, cutoff)
+            accepted = self.merge_confidences >= thresholds.merge_confidence
             joins, _ = merges(self.held_out.tree, self.held_out.links, accepted, ~known, cutoff)
-            return np.where(
-                known, len(known) + self.families, cluster_labels_after(joins.joined, joins.into, len(known))
-            )
+            new_groups = cluster_labels_after(joins.joined, joins.into, len(known))
+            return np.where(known, len(known) + self.families, new_groups)
 
         return place
 
 
 class CalibratedValidation:
-    def __init__(self, examples: HeldOutSets, monitor: Monitor) -> None:
-        self._examples, self._monitor = examples, monitor
-        self._learnt: dict[Method, tuple[list[Weights], list[HeldOutPredictions]]] = {}
-        self._side_by_side: dict[bool, tuple[HeldOutSet, list[FamilyProbabilities]]] = {}
+    """Fits the calibrated rule to a library's held-out sets, and tests it on them. Each fit is made once."""
+
+    def __init__(self, sets: HeldOutSets, monitor: Monitor) -> None:
+        self._sets = sets
+        self._monitor = monitor
+        self._fits: dict[Method, tuple[list[Weights], list[HeldOutPredictions]]] = {}
+        self._by_novelty: dict[bool, tuple[HeldOutSet, list[FamilyProbabilities]]] = {}
 
     @cached_property
     def _direct(self) -> list[np.ndarray]:
-        held_out_sets = self._examples.for_fitting()
+        """The coefficients of the first stage, which all methods share: without each part, and then with all."""
+        held_out_sets = self._sets.for_fitting()
         self._monitor.report("Learning from the library", 0)
         return fit_direct(held_out_sets, shipped_weights("single").direct, EACH_PART_THEN_ALL)
 
     def _predictions(self, held_out: HeldOutSet) -> list[FamilyProbabilities]:
+        """Return the first stage's probabilities, once for each part's coefficients."""
         return [predictions_from(held_out.matches, held_out.table, direct) for direct in self._direct[:PARTS]]
 
-    def _learn(self, method: Method) -> tuple[list[Weights], list[HeldOutPredictions]]:
-        if method not in self._learnt:
-            direct, held_out_sets, by_part = self._direct, self._examples.for_curves(method), []
-            lesson, prior = RuleFitter(held_out_sets, method), shipped_weights(method)
-            for weights in self._monitor.map(lambda part: lesson.fit(direct[part], prior, part), EACH_PART_THEN_ALL):
+    def _fit(self, method: Method) -> tuple[list[Weights], list[HeldOutPredictions]]:
+        """Return a method's coefficients, without each part and then with all, and its answers on each split."""
+        if method not in self._fits:
+            direct = self._direct
+            held_out_sets = self._sets.for_curves(method)
+            by_part = []
+            fitter = RuleFitter(held_out_sets, method)
+            prior = shipped_weights(method)
+            for weights in self._monitor.map(lambda part: fitter.fit(direct[part], prior, part), EACH_PART_THEN_ALL):
                 by_part.append(weights)
                 self._monitor.report("Learning from the library", len(by_part) / len(EACH_PART_THEN_ALL))
-            marked = self._monitor.map(
+            answers = self._monitor.map(
                 lambda each: HeldOutPredictions.of(each, self._predictions(each), method, by_part), held_out_sets
             )
-            self._learnt[method] = by_part, list(marked)
-        return self._learnt[method]
+            self._fits[method] = by_part, list(answers)
+        return self._fits[method]
 
-    def trials(self, method: Method) -> OutOfFoldPredictions:
-        return OutOfFoldPredictions(
-            *map(np.concatenate, zip(*(each.trials() for each in self._learn(method)[1]), strict=True))
-        )
+    def out_of_fold(self, method: Method) -> OutOfFoldPredictions:
+        """Return the method's predictions on all its splits, one after another."""
+        _, answers = self._fit(method)
+        parts = [each.out_of_fold() for each in answers]
+        return OutOfFoldPredictions(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _alone(self, split: Split) -> tuple[HeldOutSet, list[FamilyProbabilities]]:
-        held_out = self._examples.held_out(split, "single")
+    def _as_single(self, split: Split) -> tuple[HeldOutSet, list[FamilyProbabilities]]:
+        """Return the split with no links between its queries, and the first stage's probabilities for it."""
+        held_out = self._sets.held_out(split, "single")
         return held_out, self._predictions(held_out)
 
     def marked(self, split: Split, method: Method) -> HeldOutPredictions:
-        """The size of the batches changes nothing but the company that queries keep, so the rest is reused."""
-        if split.withheld is None and (novel := bool(split.novel.any())) not in self._side_by_side:
-            self._side_by_side[novel] = self._alone(split)
-        held_out, predictions = self._side_by_side[novel] if split.withheld is None else self._alone(split)
-        links, tree = self._examples.company(split, method)
-        return HeldOutPredictions.of(
-            held_out._replace(links=links, tree=tree), predictions, method, self._learn(method)[0]
-        )
+        """Return the rule's answers on any split.
 
-    def calibration(self, method: Method, choice: Thresholds) -> Calibration:
-        (by_part, marked), splitter = self._learn(method), self._examples.splitter
-        curves = draw_curves(splitter, method, "calibrated", lambda at, _: marked[at].placer(choice), self._monitor)
-        return Calibration(by_part[NO_PART].named(), self.trials(method), curves.but(confidence=choice.confidence))
+        In a split by fold or by family, the size of the batches changes only the links, so the rest is reused.
+        """
+        if split.withheld is None:
+            novel = bool(split.novel.any())
+            if novel not in self._by_novelty:
+                self._by_novelty[novel] = self._as_single(split)
+            held_out, predictions = self._by_novelty[novel]
+        else:
+            held_out, predictions = self._as_single(split)
+        links, tree = self._sets.links_and_tree(split, method)
+        by_part, _ = self._fit(method)
+        return HeldOutPredictions.of(held_out._replace(links=links, tree=tree), predictions, method, by_part)
+
+    def calibration(self, method: Method, thresholds: Thresholds) -> Calibration:
+        """Return the coefficients fitted to all parts, with out-of-fold predictions, and curves at these thresholds."""
+        by_part, answers = self._fit(method)
+        splitter = self._sets.splitter
+        curves = draw_curves(
+            splitter, method, "calibrated", lambda at, _: answers[at].placer(thresholds), self._monitor
+        )
+        curves = curves.but(confidence=thresholds.confidence)
+        return Calibration(by_part[NO_PART].named(), self.out_of_fold(method), curves)

@@ -18,60 +18,56 @@ OF_THE_PAPER = np.arange(len(COMPONENTS)) < IN_THE_PAPER
 
 
 def _predictions(
-    lesson: ConsensusModel, paper: TreeConsensus, candidate_features: np.ndarray, library: Library
+    model: ConsensusModel, paper: TreeConsensus, candidate_features: np.ndarray, library: Library
 ) -> tuple[list[Answers], np.ndarray]:
-    """Of each of METHODS; and the components' scores."""
-    found = lesson.decide(candidate_features, library)
-    alone = [
-        Answers(says, says.astype(float), np.tile(neighbours[:, None], len(LEVELS)), says.astype(float))
-        for says, neighbours in zip(np.moveaxis(found.readings.existing, -1, 0), found.votes.neighbours.T, strict=True)
-    ]
-    return [
-        *alone,
-        paper.decide(found.votes, library.hierarchy.labels, OF_THE_PAPER)[0],
-        found.tree,
-        found.blend,
-    ], found.votes.scores
+    """Return the answers of each of METHODS, and the components' scores as (queries, COMPONENTS)."""
+    decisions = model.decide(candidate_features, library)
+    votes = decisions.votes
+    of_components = []
+    for existing, neighbours in zip(np.moveaxis(decisions.readings.existing, -1, 0), votes.neighbours.T, strict=True):
+        members = np.tile(neighbours[:, None], len(LEVELS))
+        of_components.append(Answers(existing, existing.astype(float), members, existing.astype(float)))
+    of_paper, _ = paper.decide(votes, library.hierarchy.labels, OF_THE_PAPER)
+    return [*of_components, of_paper, decisions.tree, decisions.blend], votes.scores
 
 
 def cross_validate_consensus(
-    library: Library, members: np.ndarray, examples: TrainingCases, monitor: Monitor
+    library: Library, members: np.ndarray, training: TrainingCases, monitor: Monitor
 ) -> ConsensusEvaluation:
-    """The superfamilies are dealt into parts, and each part is judged by what the others teach."""
-    part_of = (stable_hashes(name.encode() for name in library.hierarchy.categories[1]) % PARTS)[
-        library.hierarchy.labels[1, members]
-    ]
-    scores, placed = (
-        np.empty((len(members), len(LEVELS), len(COMPONENTS))),
-        np.empty((len(members), len(METHODS)), bool),
-    )
+    """Return how each of METHODS does on these members, whose cases are `training`.
+
+    The superfamilies are divided into parts, and each part is tested with models fitted to the others.
+    """
+    labels = library.hierarchy.labels
+    part_of_superfamily = stable_hashes(name.encode() for name in library.hierarchy.categories[1]) % PARTS
+    part_of = part_of_superfamily[labels[1, members]]
+    scores = np.empty((len(members), len(LEVELS), len(COMPONENTS)))
+    placed = np.empty((len(members), len(METHODS)), bool)
     recognised, labelled = np.empty((2, len(members), len(LEVELS), len(METHODS)), bool)
-    true_levels = first_true(examples.existing)
+    true_levels = first_true(training.existing)
     for part in np.unique(part_of):
         monitor.report("Cross-validating", part / PARTS)
-        mine, others = np.flatnonzero(part_of == part), examples.where(part_of != part)
-        lesson = ConsensusModel.fit(others, library.hierarchy.labels, monitor)
-        paper = TreeConsensus.fit(others, library.hierarchy.labels, OF_THE_PAPER, monitor)
+        tested = np.flatnonzero(part_of == part)
+        others = training.where(part_of != part)
+        model = ConsensusModel.fit(others, labels, monitor)
+        paper = TreeConsensus.fit(others, labels, OF_THE_PAPER, monitor)
         for view in range(len(LEVELS)):
-            predictions, scores[mine, view] = _predictions(
-                lesson, paper, examples.candidate_features[mine, view], library
-            )
+            candidate_features = training.candidate_features[tested, view]
+            predictions, scores[tested, view] = _predictions(model, paper, candidate_features, library)
             for method, answers in enumerate(predictions):
-                named = labels_by_level(answers.best_members, library.hierarchy.labels)
-                right = (named == examples.truths[mine]) & (named != NO_LABEL)
-                says = answers.existing[:, view] > 0.5 if METHODS[method] == "blend" else answers.accepted[:, view]
-                recognised[mine, view, method], labelled[mine, view, method] = (
-                    says == examples.existing[mine, view],
-                    right[:, view],
-                )
+                predicted = labels_by_level(answers.best_members, labels)
+                right = (predicted == training.truths[tested]) & (predicted != NO_LABEL)
+                is_blend = METHODS[method] == "blend"
+                called_existing = answers.existing[:, view] > 0.5 if is_blend else answers.accepted[:, view]
+                recognised[tested, view, method] = called_existing == training.existing[tested, view]
+                labelled[tested, view, method] = right[:, view]
                 if view == 0:
-                    at_level = np.pad(right, ((0, 0), (0, 1)), constant_values=True)[
-                        np.arange(len(mine)), answers.levels
-                    ]
-                    placed[mine, method] = at_level & (answers.levels == true_levels[mine])
-    return ConsensusEvaluation(
-        members, examples.truths != NO_LABEL, examples.existing, scores, recognised, labelled, placed
-    )
+                    # A new fold has no label to get wrong.
+                    right_or_new = np.pad(right, ((0, 0), (0, 1)), constant_values=True)
+                    right_at_level = right_or_new[np.arange(len(tested)), answers.levels]
+                    placed[tested, method] = right_at_level & (answers.levels == true_levels[tested])
+    has_label = training.truths != NO_LABEL
+    return ConsensusEvaluation(members, has_label, training.existing, scores, recognised, labelled, placed)
 
 
 class Examination(NamedTuple):

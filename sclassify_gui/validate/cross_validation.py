@@ -42,7 +42,7 @@ class Evaluation:
 
 
 class CrossValidation:
-    """Works from the members' hits alone, and works nothing out twice."""
+    """Tests the rules on a library's own members. It works from their hits alone, and keeps what is costly."""
 
     def __init__(self, library: Library, members: MemberEvidence, settings: Settings, monitor: Monitor) -> None:
         self._library = library
@@ -53,6 +53,7 @@ class CrossValidation:
         self._average_curves: dict[Method, Curves] = {}
 
     def _hits(self, method: Method) -> Hits:
+        """Return the members' hits. The `single` method takes the one-way hits, where there are any."""
         one_way = self._members.one_way_hits
         return one_way if method == "single" and one_way is not None else self._members.hits
 
@@ -65,7 +66,8 @@ class CrossValidation:
             self._splitters[hits] = Splitter(self._library, shown, self._members.tested, self._settings.seed)
         return self._splitters[hits]
 
-    def _described(self, curves: Curves) -> Curves:
+    def _with_redundancy(self, curves: Curves) -> Curves:
+        """Return the curves with the identity limit and the library's share of near copies filled in."""
         redundancy = near_copy_share(self._library, self._hits(curves.method), self._members.tested, self._monitor)
         return curves.but(max_identity=self._settings.max_identity, redundancy=redundancy)
 
@@ -76,7 +78,7 @@ class CrossValidation:
             curves = draw_curves(
                 splitter, method, "average", lambda _, split: published_placer(splitter, split, method), self._monitor
             )
-            self._average_curves[method] = self._described(curves)
+            self._average_curves[method] = self._with_redundancy(curves)
         return self._average_curves[method]
 
     @cached_property
@@ -91,9 +93,10 @@ class CrossValidation:
         return CalibratedValidation(self.held_out, self._monitor)
 
     def _thresholds(self, method: Method, rule: Rule) -> Thresholds:
+        """Return the requested thresholds, with those left to `auto` chosen for a batch that is half novel."""
         requested = self._settings.requested
         if rule == "calibrated":
-            return confidence.choose(self._library, self.calibrated.trials(method), requested, confidence.EVEN)
+            return confidence.choose(self._library, self.calibrated.out_of_fold(method), requested, confidence.EVEN)
         if requested.cutoff:
             return Thresholds(requested.cutoff, "")
         return cutoff.from_curves(self._library, self.average_curves(method), requested.tolerated)
@@ -101,12 +104,13 @@ class CrossValidation:
     def calibration(self, method: Method) -> Calibration:
         """Return the calibrated rule's coefficients, out-of-fold predictions and curves."""
         found = self.calibrated.calibration(method, self._thresholds(method, "calibrated"))
-        return found._replace(curves=self._described(found.curves))
+        return found._replace(curves=self._with_redundancy(found.curves))
 
     def _breakdown(self, methods: list[Method], rule: Rule) -> Breakdown:
+        """Return the breakdown of a rule's errors, with each method at its own thresholds."""
         chosen: dict[Method, Thresholds] = {}
 
-        def place(split: Split, method: Method) -> np.ndarray:
+        def classify(split: Split, method: Method) -> np.ndarray:
             if method not in chosen:
                 chosen[method] = self._thresholds(method, rule)
             thresholds = chosen[method]
@@ -114,9 +118,10 @@ class CrossValidation:
                 return published_placer(self._splitter(method), split, method)(thresholds.cutoff)
             return self.calibrated.marked(split, method).placer(thresholds)(thresholds.cutoff)
 
-        return break_down(self._splitter(methods[0]), rule, methods, place, self._monitor)
+        return break_down(self._splitter(methods[0]), rule, methods, classify, self._monitor)
 
     def _curves_and_tradeoff(self, method: Method, rule: Rule, at_cutoff: float) -> tuple[Curves, Tradeoff]:
+        """Return the curves and the trade-off. The calibrated rule's trade-off is over confidences, at one cutoff."""
         if rule == "average":
             curves = self.average_curves(method)
             return curves, curves.tradeoff()

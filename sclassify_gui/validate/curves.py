@@ -17,71 +17,89 @@ Placer = Callable[[float], np.ndarray]
 
 
 class Rate(NamedTuple):
-    """Per tested family: the tests made, and (cutoffs, families) those that came out one way."""
+    """The counts behind a rate, for each tested family."""
 
-    tests: np.ndarray
-    outcomes: np.ndarray
+    tests: np.ndarray  # (families,)
+    outcomes: np.ndarray  # (cutoffs, families): the tests that came out the way that is counted
 
     @classmethod
     def total(cls, rates: Sequence["Rate"]) -> "Rate":
+        """Return the counts added up."""
         return cls(*(np.sum(parts, axis=0) for parts in zip(*rates, strict=True)))
 
     def with_error(self) -> tuple[np.ndarray, np.ndarray]:
-        """Relatives succeed or fail together, so the standard error takes families as its units."""
+        """Return the rate at each cutoff, and its standard error.
+
+        Relatives succeed or fail together, so the standard error takes families as its units.
+        """
         total = self.tests.sum() or np.nan
         rate = self.outcomes.sum(axis=1) / total
         residuals = self.outcomes - rate[:, None] * self.tests
         return rate, np.sqrt((residuals**2).sum(axis=1)) / total
 
 
-class Round(NamedTuple):
+class SplitCounts(NamedTuple):
+    """What one split adds to the curves."""
+
     right: Rate
     misplaced: Rate
     clusters: np.ndarray  # (cutoffs, counts)
 
 
 def published_placer(splitter: Splitter, split: Split, method: Method) -> Placer:
+    """Return a function that classifies the split by the published rule at any cutoff."""
     batch = Batch.of(splitter.visible_hits(split), np.arange(len(split.queries)), splitter.library)
     return lambda cutoff: run(batch, method, cutoff).cluster_labels
 
 
 def rebuilt_counts(family: np.ndarray, novel: np.ndarray, cluster_labels: np.ndarray) -> np.ndarray:
-    """A novel protein in a known family is cut off from its relatives, which costs recall."""
-    return cluster_counts(
-        family, np.where(cluster_labels >= len(cluster_labels), np.arange(len(cluster_labels)), cluster_labels), novel
-    )
+    """Return the `cluster_counts` of the novel queries, which show how well their families were rebuilt.
+
+    One that was put in a known family is cut off from its relatives, which costs recall.
+    """
+    queries = len(cluster_labels)
+    clusters = np.where(cluster_labels >= queries, np.arange(queries), cluster_labels)
+    return cluster_counts(family, clusters, novel)
 
 
-def _round(splitter: Splitter, split: Split, place: Placer) -> Round:
-    family, scored = splitter.library.family_of[split.queries], splitter.scored(split)
+def _count_split(splitter: Splitter, split: Split, place: Placer) -> SplitCounts:
+    """Classify a split at each of CUTOFFS, and count the outcomes."""
+    family = splitter.library.family_of[split.queries]
+    scored = splitter.scored(split)
     tested = np.unique(splitter.library.family_of[splitter.tested])
     among_tested = np.searchsorted(tested, family)
 
     def by_family(chosen: np.ndarray) -> np.ndarray:
         return np.bincount(among_tested[chosen], minlength=len(tested))
 
-    right, misplaced, clusters = [], [], []
+    right = []
+    misplaced = []
+    clusters = []
     for cluster_labels in map(place, CUTOFFS.tolist()):
         right.append(by_family(scored & (cluster_labels == len(cluster_labels) + family)))
         misplaced.append(by_family(split.novel & (cluster_labels >= len(cluster_labels))))
         clusters.append(rebuilt_counts(family, split.novel, cluster_labels))
-    return Round(
-        Rate(by_family(scored), np.array(right)), Rate(by_family(split.novel), np.array(misplaced)), np.array(clusters)
+    return SplitCounts(
+        right=Rate(by_family(scored), np.array(right)),
+        misplaced=Rate(by_family(split.novel), np.array(misplaced)),
+        clusters=np.array(clusters),
     )
 
 
 def draw_curves(
     splitter: Splitter, method: Method, rule: Rule, placer: Callable[[int, Split], Placer], monitor: Monitor
 ) -> Curves:
-    """`placer` is given each of the method's splits, with its number."""
-    splits, rounds = splitter.for_curves(method), []
-    for done in monitor.map(lambda item: _round(splitter, item[1], placer(*item)), enumerate(splits)):
-        rounds.append(done)
-        monitor.report("Drawing curves", len(rounds) / len(splits))
-    rights, misplacements, clusters = zip(*rounds, strict=True)
+    """Return a rule's curves over all the method's splits. `placer` is given the number of each, and the split."""
+    splits = splitter.for_curves(method)
+    counts = []
+    for done in monitor.map(lambda item: _count_split(splitter, item[1], placer(*item)), enumerate(splits)):
+        counts.append(done)
+        monitor.report("Drawing curves", len(counts) / len(splits))
+    rights, misplacements, clusters = zip(*counts, strict=True)
     accuracy, accuracy_error = Rate.total(rights).with_error()
     misclassification, misclassification_error = Rate.total(misplacements).with_error()
-    library, families = splitter.library, splitter.library.family_of[splitter.tested]
+    library = splitter.library
+    families = splitter.library.family_of[splitter.tested]
     return Curves(
         method=method,
         rule=rule,

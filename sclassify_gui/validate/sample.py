@@ -11,24 +11,25 @@ QUICK_SAMPLE = 2_000
 LEARNING_SAMPLE = 5_000  # the calibrated rule gains little from more
 LEARNING_CELLS = 1.6e12  # a few seconds of search on each of two cores
 RELATIVES_TOGETHER = 12
-MOST_HITS, MOST_HITS_AMONG = 12_000_000, 3_000_000  # of the tested proteins: in the library, and with each other
+MOST_HITS = 12_000_000  # of the tested proteins in the library
+MOST_HITS_AMONG = 3_000_000  # of the tested proteins with each other
 
 
 def learning_sample(library: Library) -> int:
-    """Larger than the quick one where the library makes that cheap."""
+    """Return how many members the calibrated rule learns from: more than QUICK_SAMPLE where that is cheap."""
     lengths = library.proteins.lengths
     return int(np.clip(LEARNING_CELLS / lengths.sum() / lengths.mean(), QUICK_SAMPLE, LEARNING_SAMPLE))
 
 
 def affordable(library: Library, size: int, bundled: bool) -> int:
-    """Fewer, where families are so large that the sample's hits would not fit in memory."""
+    """Return `size`, or less where families are so large that the sample's hits would not fit in memory."""
     shares = library.sizes / library.member_count
     kept = np.minimum(library.sizes, LARGE_FAMILY) if bundled else library.sizes
     return int(min(size, np.sqrt(MOST_HITS_AMONG / (shares @ shares)), MOST_HITS / (shares @ kept)))
 
 
 def tested_proteins(library: Library, size: int, seed: int) -> np.ndarray:
-    """About `size` library indices, in content order; all of them where that is little more.
+    """Return about `size` members, in content order, or all of them in a library that is no larger.
 
     Relatives are drawn in runs, so that `set` has families to rebuild. Every run is as likely as
     any other, and so is every protein.
@@ -38,10 +39,10 @@ def tested_proteins(library: Library, size: int, seed: int) -> np.ndarray:
         return order
     by_family = order[np.argsort(library.family_of[order], kind="stable")]
     family = library.family_of[by_family]
-    in_family = np.arange(len(order)) - offsets(library.sizes)[family]
-    run_of = np.cumsum(in_family % RELATIVES_TOGETHER == 0) - 1
-    leaders = by_family[in_family % RELATIVES_TOGETHER == 0]
-    keys = stable_hashes((b"run" + library.proteins.letters(leader) for leader in leaders), seed)
+    rank_in_family = np.arange(len(order)) - offsets(library.sizes)[family]
+    run_of = np.cumsum(rank_in_family % RELATIVES_TOGETHER == 0) - 1
+    first_of_run = by_family[rank_in_family % RELATIVES_TOGETHER == 0]
+    keys = stable_hashes((b"run" + library.proteins.letters(leader) for leader in first_of_run), seed)
     drawn = np.argsort(keys, kind="stable")
     enough = np.searchsorted(np.cumsum(np.bincount(run_of)[drawn]), size) + 1
     return order[np.isin(order, by_family[np.isin(run_of, drawn[:enough])])]

@@ -99,5 +99,5 @@ def test_votes_are_averaged_heard_once_and_in_order_under_sequential():
     neighbour_votes = count_votes(predictions, links, "set")
     assert list(neighbour_votes.families) == [7, 7, 7, -1] and neighbour_votes.their_support[2] == 12
     assert 0.4 < neighbour_votes.theirs[1] < 0.6 and neighbour_votes.theirs[0] == pytest.approx(0.9)
-    assert list(count_votes(predictions, links, "sequential").say > 0) == [False, True, True, True]
+    assert list(count_votes(predictions, links, "sequential").their_weight > 0) == [False, True, True, True]
     assert list(count_votes(predictions, links, "single").families) == [7, 7, -1, -1]

@@ -1,4 +1,4 @@
-"""Both deciders as a library teaches them, for queries with a structure and for those without."""
+"""Both deciders, fitted to a library: once for queries with a structure, and once for those without."""
 
 from typing import NamedTuple, TypeVar
 
@@ -13,75 +13,86 @@ from sclassify_gui.data.library import Library
 from sclassify_gui.data.models import Coefficients
 from sclassify_gui.runtime.monitor import Monitor
 
-EVERY = np.ones(len(COMPONENTS), bool)
-OF_SEQUENCE = np.array([not component.needs_structure for component in COMPONENTS])
+ALL_COMPONENTS = np.ones(len(COMPONENTS), bool)
+SEQUENCE_COMPONENTS = np.array([not component.needs_structure for component in COMPONENTS])
 PROFILE = [component.name for component in COMPONENTS].index("profile")
 
 Part = TypeVar("Part", Answers, Readings, Votes)
 
 
 def without_structure(candidate_features: np.ndarray) -> np.ndarray:
-    """As they would have been for the sequence alone."""
+    """Return the candidates as they would have been for the sequence alone."""
     candidate_features = without(candidate_features, ~candidate_features["by_sequence"])
-    candidate_features["compared"], candidate_features["scores"][..., ~OF_SEQUENCE] = False, -np.inf
+    candidate_features["compared"] = False
+    candidate_features["scores"][..., ~SEQUENCE_COMPONENTS] = -np.inf
     return candidate_features
 
 
 class Model(NamedTuple):
-    components: np.ndarray
+    """The published consensus and the blend, fitted for one set of components."""
+
+    components: np.ndarray  # bool for each of COMPONENTS: it takes part
     published: TreeConsensus
     blend: Coefficients  # for each of LEVELS
 
     @classmethod
-    def fit(cls, examples: TrainingCases, labels: np.ndarray, components: np.ndarray, monitor: Monitor) -> "Model":
+    def fit(cls, training: TrainingCases, labels: np.ndarray, components: np.ndarray, monitor: Monitor) -> "Model":
+        """Return both deciders, fitted to these cases. `labels` is (LEVELS, members)."""
+
         def fit_level(level: int) -> dict[str, float]:
-            return blend.fit_level(examples.at(level, labels), labels, level, with_structure=bool(components.all()))
+            return blend.fit_level(training.at(level, labels), labels, level, with_structure=bool(components.all()))
 
         return cls(
             components,
-            TreeConsensus.fit(examples, labels, components, monitor),
+            TreeConsensus.fit(training, labels, components, monitor),
             dict(zip(LEVELS, monitor.map(fit_level, range(len(LEVELS))), strict=True)),
         )
 
     def decide(self, candidate_features: np.ndarray, labels: np.ndarray) -> Decisions:
-        votes, blended = (
-            votes_in(candidate_features),
-            blend.decide(candidate_features, labels, self.blend),
-        )
+        """Return what both deciders make of the queries. `candidate_features` is (queries, candidates)."""
+        votes = votes_in(candidate_features)
+        blended = blend.decide(candidate_features, labels, self.blend)
         answers, readings = self.published.decide(votes, labels, self.components)
-        return Decisions(votes, readings, answers, blended, np.full(len(candidate_features), not self.components.all()))
+        by_sequence = np.full(len(candidate_features), not self.components.all())
+        return Decisions(votes, readings, answers, blended, by_sequence)
 
 
 def _either(chosen: np.ndarray, one: Part, other: Part) -> Part:
+    """Return the rows of `one` for the chosen queries, and those of `other` for the rest."""
     return type(one)(*(np.where(chosen, ours.T, theirs.T).T for ours, theirs in zip(one, other, strict=True)))
 
 
 class ConsensusModel(NamedTuple):
+    """A model that uses every component (`whole`), and one that uses only those of sequence (`bare`)."""
+
     whole: Model
     bare: Model
 
     @classmethod
-    def fit(cls, examples: TrainingCases, labels: np.ndarray, monitor: Monitor) -> "ConsensusModel":
-        bare = examples._replace(candidate_features=without_structure(examples.candidate_features))
+    def fit(cls, training: TrainingCases, labels: np.ndarray, monitor: Monitor) -> "ConsensusModel":
+        """Return both models. The whole one learns only from the cases whose structures were compared."""
+        bare = training._replace(candidate_features=without_structure(training.candidate_features))
         return cls(
-            Model.fit(examples.where(examples.compared), labels, EVERY, monitor),
-            Model.fit(bare, labels, OF_SEQUENCE, monitor),
+            Model.fit(training.where(training.compared), labels, ALL_COMPONENTS, monitor),
+            Model.fit(bare, labels, SEQUENCE_COMPONENTS, monitor),
         )
 
     def decide(self, candidate_features: np.ndarray, library: Library) -> Decisions:
-        """Sequence alone decides where there is no structure to compare, or it points to a member that has none."""
-        whole, bare = (
-            self.whole.decide(candidate_features, library.hierarchy.labels),
-            self.bare.decide(without_structure(candidate_features), library.hierarchy.labels),
-        )
+        """Return the decisions about the queries, each from the model that suits it.
+
+        Sequence alone decides where there is no structure to compare, or where it finds the family or superfamily and
+        its nearest member has no structure.
+        """
+        whole = self.whole.decide(candidate_features, library.hierarchy.labels)
+        bare = self.bare.decide(without_structure(candidate_features), library.hierarchy.labels)
         nearest_is_solved = labels_of(bare.votes.neighbours[:, PROFILE], library.structures.solved) != 0
-        chosen = ~candidate_features["compared"].any(axis=1) | (
-            ~nearest_is_solved & (bare.blend.levels < len(LEVELS) - 1)
-        )
+        nothing_compared = ~candidate_features["compared"].any(axis=1)
+        placed_below_fold = bare.blend.levels < len(LEVELS) - 1
+        by_sequence = nothing_compared | (~nearest_is_solved & placed_below_fold)
         return Decisions(
-            _either(chosen, bare.votes, whole.votes),
-            _either(chosen, bare.readings, whole.readings),
-            _either(chosen, bare.tree, whole.tree),
-            _either(chosen, bare.blend, whole.blend),
-            chosen,
+            _either(by_sequence, bare.votes, whole.votes),
+            _either(by_sequence, bare.readings, whole.readings),
+            _either(by_sequence, bare.tree, whole.tree),
+            _either(by_sequence, bare.blend, whole.blend),
+            by_sequence,
         )

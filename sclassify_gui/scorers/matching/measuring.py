@@ -18,10 +18,12 @@ from sclassify_gui.data.library import NO_FAMILY
 from sclassify_gui.data.matches import NO_HIT
 from sclassify_gui.runtime.jit import helper, kernel
 
-BY_PAIRS, BY_PROFILE = 6, 16  # families shortlisted either way
+BY_PAIRS = 6  # families shortlisted by their best pair
+BY_PROFILE = 16  # and by the scan of their profiles
 LENGTH_WEIGHT = 3.0  # nats, per unit of log length between the sequence and the family
 # A family is dropped at each stage unless chance would seldom do as well; these are -ln P.
-LEAST_SCANNED, LEAST_FITTED = 3.0, 5.0
+LEAST_SCANNED = 3.0
+LEAST_FITTED = 5.0
 LEAST_PAIR = 0.0  # the significance of a pair that keeps a family whatever its profile says
 CONSERVED_SCORE = 9  # that a column's favourite must reach
 CLEAR_HIT = 4.0  # with no pair this strong, the family's exemplars are tried too
@@ -29,22 +31,26 @@ WINDOW = 4 * LONGEST_PROFILE  # a longer sequence is traced in overlapping windo
 
 # Unrelated proteins pass a fit of x, less its bias, with probability exp(-TAIL_SLOPE * x - TAIL_OFFSET).
 BIAS_WEIGHT = 0.3
-TAIL_SLOPE, TAIL_OFFSET = 0.75, 5.0
+TAIL_SLOPE = 0.75
+TAIL_OFFSET = 5.0
 DISCOUNT_LEVEL = 10.0  # nats that a chance alignment of two average proteins scores
-SURE_FIT = math.log(CEILING) - 10
+SURE_FIT = math.log(CEILING) - 10  # above this, Forward may have hit its ceiling, so the best alignment is used too
 
 
 class LibraryView(NamedTuple):
-    """The library as a sequence sees it. Under cross-validation some members are hidden."""
+    """The library as one sequence sees it. Under cross-validation some members are hidden."""
 
     profiles: Profiles
     profile_of: np.ndarray  # per family, or NO_FAMILY
-    sizes: np.ndarray
-    family_of: np.ndarray
+    sizes: np.ndarray  # per family, the members in view
+    family_of: np.ndarray  # per member
 
 
 class OwnFamily(NamedTuple):
-    """Per library protein under test: its family, and how it is to see that. Otherwise NO_FAMILY."""
+    """For each library protein under test, its family, and the profile and size that it is to see for that.
+
+    For any other sequence the family is NO_FAMILY.
+    """
 
     families: np.ndarray
     profiles: np.ndarray  # built without it; NO_FAMILY withholds the family
@@ -52,6 +58,8 @@ class OwnFamily(NamedTuple):
 
 
 class SegmentHits(NamedTuple):
+    """One segment's residues, with what the search has found for it."""
+
     letters: np.ndarray
     targets: np.ndarray  # its hits in the library
     significances: np.ndarray
@@ -62,6 +70,7 @@ class SegmentHits(NamedTuple):
 
 @helper
 def self_bits(letters: np.ndarray) -> float:
+    """Return the bit score of a sequence against itself. Unknown residues add nothing."""
     score = 0
     for letter in letters:
         score += MATRIX[letter, letter] * (letter != UNKNOWN)
@@ -69,7 +78,8 @@ def self_bits(letters: np.ndarray) -> float:
 
 
 @helper
-def _first_place(listed: np.ndarray, item: int) -> int:
+def _first_index(listed: np.ndarray, item: int) -> int:
+    """Return the first index of an item that is known to be in the list."""
     at = 0
     while listed[at] != item:
         at += 1
@@ -78,34 +88,40 @@ def _first_place(listed: np.ndarray, item: int) -> int:
 
 @helper
 def _scores_of(profiles: Profiles, profile: int) -> np.ndarray:
+    """Return one profile's scores, as (columns, letters)."""
     return profiles.scores[profiles.starts[profile] : profiles.starts[profile + 1]]
 
 
 @helper
-def _shortlist(families: LibraryView, segment: SegmentHits, best_pairs: np.ndarray) -> np.ndarray:
-    """LibraryView, some of them twice, and NO_FAMILY."""
-    listed, keys = np.full(BY_PAIRS + BY_PROFILE, NO_FAMILY), np.full(BY_PAIRS + BY_PROFILE, -np.inf)
+def _shortlist(view: LibraryView, segment: SegmentHits, best_pairs: np.ndarray) -> np.ndarray:
+    """Return the families with the best pairs, then those with the best scans, each list padded with NO_FAMILY.
+
+    A family may be in both lists. `best_pairs` is filled with the greatest significance in each family.
+    """
+    listed = np.full(BY_PAIRS + BY_PROFILE, NO_FAMILY)
+    keys = np.full(BY_PAIRS + BY_PROFILE, -np.inf)
     for hit, target in enumerate(segment.targets):
-        family = families.family_of[target]
+        family = view.family_of[target]
         best_pairs[family] = max(best_pairs[family], segment.significances[hit])
-    log_length, log_lengths = math.log(len(segment.letters)), families.profiles.traits.log_length
+    log_length = math.log(len(segment.letters))
+    log_lengths = view.profiles.traits.log_length
     by_chance = log_length + math.log(K)
-    for family in range(len(families.sizes)):
-        profile = families.profile_of[family]
+    for family in range(len(view.sizes)):
+        profile = view.profile_of[family]
         if profile != NO_FAMILY:
             if best_pairs[family] > max(keys[BY_PAIRS - 1], NO_HIT):
                 keep(listed[:BY_PAIRS], keys[:BY_PAIRS], family, np.float64(best_pairs[family]))
             if len(segment.scanned):
-                unlike = LENGTH_WEIGHT * abs(log_length - log_lengths[profile])
-                key = SLOPE * segment.scanned[family] - log_lengths[profile] - unlike
-                if key > keys[-1] and key + unlike > by_chance + LEAST_SCANNED:
+                length_penalty = LENGTH_WEIGHT * abs(log_length - log_lengths[profile])
+                key = SLOPE * segment.scanned[family] - log_lengths[profile] - length_penalty
+                if key > keys[-1] and key + length_penalty > by_chance + LEAST_SCANNED:
                     keep(listed[BY_PAIRS:], keys[BY_PAIRS:], family, key)
     return listed
 
 
 @helper
 def _bias(odds: np.ndarray, columns: int, counts: np.ndarray, length: int) -> float:
-    """How much of a fit the two compositions alone might explain."""
+    """Return how much of a fit, in nats, the two compositions alone might explain."""
     total = counts[UNKNOWN] * columns
     for letter in range(UNKNOWN):
         total += counts[letter] * row_sum(odds, letter)
@@ -114,10 +130,14 @@ def _bias(odds: np.ndarray, columns: int, counts: np.ndarray, length: int) -> fl
 
 @helper
 def _compare_compositions(counts: np.ndarray, theirs: np.ndarray) -> tuple[float, float]:
-    """Per residue: the log-odds under the family's composition, and the divergence from it."""
-    our_total, their_total, alike, unlike = COMPOSITION_PSEUDOCOUNT, 0.0, 0.0, 0.0
+    """Return, per residue, the log-odds under the family's composition, and the divergence from it."""
+    our_total = COMPOSITION_PSEUDOCOUNT
+    their_total = 0.0
+    alike = 0.0
+    unlike = 0.0
     for a in range(UNKNOWN):
-        our_total, their_total = our_total + counts[a], their_total + theirs[a]
+        our_total += counts[a]
+        their_total += theirs[a]
     for a in range(UNKNOWN):
         ours = (counts[a] + COMPOSITION_PSEUDOCOUNT * BACKGROUND[a]) / our_total
         alike += ours * math.log(theirs[a] / their_total / BACKGROUND[a])
@@ -127,27 +147,37 @@ def _compare_compositions(counts: np.ndarray, theirs: np.ndarray) -> tuple[float
 
 @helper
 def _neg_log_pvalue(fit: float, bias: float) -> float:
+    """Return -ln of the probability that an unrelated protein fits this well."""
     return TAIL_SLOPE * (fit - BIAS_WEIGHT * bias) + TAIL_OFFSET
 
 
 @helper
-def _measure_pairs(aligner: Aligner, families: LibraryView, segment: SegmentHits, found: Any) -> None:
-    exemplars = families.profiles.traits.exemplars[found.profile]
-    member, bits, total = exemplars[0], 0.0, 0.0
+def _measure_pairs(aligner: Aligner, view: LibraryView, segment: SegmentHits, found: Any) -> None:
+    """Fill in the measures of one candidate that come from the family's members, rather than its profile."""
+    exemplars = view.profiles.traits.exemplars[found.profile]
+    member = exemplars[0]
+    bits = 0.0
+    total = 0.0
     found.best = found.second = NO_HIT
     for hit, target in enumerate(segment.targets):
-        if families.family_of[target] == found.family:
-            significance, pairs = segment.significances[hit], pair_count(segment.counts, hit)
+        if view.family_of[target] == found.family:
+            significance = segment.significances[hit]
+            pairs = pair_count(segment.counts, hit)
             found.second = max(found.second, min(significance, found.best))
             total += (significance - NO_HIT) * pairs
             found.pairs += pairs
             if pairs == 1 and (significance > found.best or (significance == found.best and target < member)):
-                found.best, member, bits = significance, target, segment.bits[hit]
+                found.best = significance
+                member = target
+                bits = segment.bits[hit]
     letters = aligner.letters[aligner.starts[member] : aligner.starts[member + 1]]
-    found.bits, found.total = bits, total
-    found.member_length, found.likeness = len(letters), bits / min(self_bits(letters), self_bits(segment.letters))
+    found.bits = bits
+    found.total = total
+    found.member_length = len(letters)
+    found.likeness = bits / min(self_bits(letters), self_bits(segment.letters))
     found.member_fit = forward(odds_of(rows_of_matrix(letters)), segment.letters, np.bool_(False))
-    for at, other in enumerate(exemplars[: len(exemplars) * (found.best < CLEAR_HIT)]):
+    exemplars_to_try = len(exemplars) * (found.best < CLEAR_HIT)
+    for at, other in enumerate(exemplars[:exemplars_to_try]):
         if other != member and (at == 0 or other != exemplars[at - 1]):
             odds = odds_of(rows_of_matrix(aligner.letters[aligner.starts[other] : aligner.starts[other + 1]]))
             found.member_fit = max(found.member_fit, forward(odds, segment.letters, np.bool_(False)))
@@ -155,12 +185,18 @@ def _measure_pairs(aligner: Aligner, families: LibraryView, segment: SegmentHits
 
 @helper
 def best_path(aligner: Aligner, width: Width, scores: np.ndarray, letters: np.ndarray) -> tuple[int, np.ndarray]:
-    by_letter, gaps = laid_out(scores, width, np.int64(0)), Gaps(GAP_OPEN, GAP_EXTEND)
+    """Return the score and the path of the best local alignment of a sequence with a profile.
+
+    Each step of the path is a residue and a column, either of which may be GAP.
+    """
+    by_letter = laid_out(scores, width, np.int64(0))
+    gaps = Gaps(GAP_OPEN, GAP_EXTEND)
     best, path = trace(by_letter, letters[:WINDOW], gaps, width, aligner.stop)
     for start in range(WINDOW // 2, len(letters) - WINDOW // 2, WINDOW // 2):
         score, other = trace(by_letter, letters[start : start + WINDOW], gaps, width, aligner.stop)
         if score > best:
-            best, path = score, other
+            best = score
+            path = other
             for step in range(len(path)):
                 path[step, 0] += start * (path[step, 0] != GAP)
     return best, path
@@ -168,47 +204,60 @@ def best_path(aligner: Aligner, width: Width, scores: np.ndarray, letters: np.nd
 
 @helper
 def _measure_alignment(aligner: Aligner, width: Width, scores: np.ndarray, letters: np.ndarray, found: Any) -> int:
+    """Fill in the measures of one candidate that come from the alignment with its profile. Return its score."""
     score, path = best_path(aligner, width, scores, letters)
-    tops, most = np.zeros(len(scores), np.int8), 1.0
+    best_scores = np.zeros(len(scores), np.int8)
+    most_possible = 1.0
     for column in range(len(scores)):
         for letter in range(UNKNOWN):
-            tops[column] = max(tops[column], scores[column, letter])
-        most += tops[column]
+            best_scores[column] = max(best_scores[column], scores[column, letter])
+        most_possible += best_scores[column]
     for step in range(len(path)):
-        at, column = path[step, 0], path[step, 1]
-        if at == GAP or column == GAP:
+        residue = path[step, 0]
+        column = path[step, 1]
+        if residue == GAP or column == GAP:
             found.gaps += path[step - 1, 0] != GAP and path[step - 1, 1] != GAP
             found.gap_length += 1
         else:
-            favourite, conserved = scores[column, letters[at]] == tops[column], tops[column] >= CONSERVED_SCORE
+            favourite = scores[column, letters[residue]] == best_scores[column]
+            conserved = best_scores[column] >= CONSERVED_SCORE
             found.aligned += 1
             found.favourites += favourite
             found.conserved += conserved
             found.kept += conserved and favourite
-    found.score, found.before = score / most, len(scores)
+    found.score = score / most_possible
+    found.before = len(scores)
     if score:
-        found.start, found.end = path[0, 0], path[-1, 0] + 1
-        found.before, found.after = path[0, 1], len(scores) - 1 - path[-1, 1]
+        found.start = path[0, 0]
+        found.end = path[-1, 0] + 1
+        found.before = path[0, 1]
+        found.after = len(scores) - 1 - path[-1, 1]
     return score
 
 
 @helper
-def _measure(aligner: Aligner, width: Width, families: LibraryView, segment: SegmentHits, measures: np.ndarray) -> None:
-    letters, profiles, traits = segment.letters, families.profiles, families.profiles.traits
-    counts, best_pairs = np.zeros(len(MATRIX)), np.full(len(families.sizes), NO_HIT, np.float32)
+def _measure(aligner: Aligner, width: Width, view: LibraryView, segment: SegmentHits, measures: np.ndarray) -> None:
+    """Fill a row of MEASURES for one segment: shortlist families, rank them by fit, and measure the best."""
+    letters = segment.letters
+    profiles = view.profiles
+    traits = view.profiles.traits
+    letter_counts = np.zeros(len(MATRIX))
+    best_pairs = np.full(len(view.sizes), NO_HIT, np.float32)
     for letter in letters:
-        counts[letter] += 1
-    listed = _shortlist(families, segment, best_pairs)
-    fits, biases = np.empty(len(listed)), np.empty(len(listed))
-    chosen, keys = np.full(len(measures), NO_FAMILY), np.full(len(measures), -np.inf)
+        letter_counts[letter] += 1
+    listed = _shortlist(view, segment, best_pairs)
+    fits = np.empty(len(listed))
+    biases = np.empty(len(listed))
+    chosen = np.full(len(measures), NO_FAMILY)
+    keys = np.full(len(measures), -np.inf)
     for at, family in enumerate(listed):
-        if family != NO_FAMILY and _first_place(listed, family) == at:
-            scores = _scores_of(profiles, families.profile_of[family])
+        if family != NO_FAMILY and _first_index(listed, family) == at:
+            scores = _scores_of(profiles, view.profile_of[family])
             odds = odds_of(scores)
             fits[at] = forward(odds, letters, np.bool_(False))
-            biases[at] = _bias(odds, len(scores), counts, len(letters))
+            biases[at] = _bias(odds, len(scores), letter_counts, len(letters))
             neg_log_pvalue = _neg_log_pvalue(fits[at], biases[at])
-            key = neg_log_pvalue / math.log(10) - math.log10(len(families.sizes))
+            key = neg_log_pvalue / math.log(10) - math.log10(len(view.sizes))
             if neg_log_pvalue > LEAST_FITTED or best_pairs[family] > LEAST_PAIR:
                 keep(chosen, keys, family, max(key, best_pairs[family]) if best_pairs[family] > NO_HIT else key)
 
@@ -216,44 +265,57 @@ def _measure(aligner: Aligner, width: Width, families: LibraryView, segment: Seg
         found = measures[rank]
         found.family = family
         if family != NO_FAMILY:
-            profile, at = families.profile_of[family], _first_place(listed, family)
-            found.profile, found.size, scores = profile, families.sizes[family], _scores_of(profiles, profile)
-            _measure_pairs(aligner, families, segment, found)
+            profile = view.profile_of[family]
+            at = _first_index(listed, family)
+            found.profile = profile
+            found.size = view.sizes[family]
+            scores = _scores_of(profiles, profile)
+            _measure_pairs(aligner, view, segment, found)
             score = _measure_alignment(aligner, width, scores, letters, found)
             found.after += traits.beyond[profile]
-            found.fit, found.bias = fits[at], biases[at]
+            found.fit = fits[at]
+            found.bias = biases[at]
             found.decoy = forward(odds_of(scores), letters, np.bool_(True))
             fit = max(fits[at], SLOPE * score - DISCOUNT_LEVEL) if fits[at] > SURE_FIT else fits[at]
             neg_log_pvalue = discounted(
                 _neg_log_pvalue(fit, biases[at]), _neg_log_pvalue(np.float64(found.decoy), biases[at]), DISCOUNT_LEVEL
             )
-            found.significance = neg_log_pvalue / math.log(10) - math.log10(len(families.sizes))
-            found.alike, found.unlike = _compare_compositions(counts, traits.composition[profile])
+            found.significance = neg_log_pvalue / math.log(10) - math.log10(len(view.sizes))
+            found.alike, found.unlike = _compare_compositions(letter_counts, traits.composition[profile])
 
 
 @kernel
 def measure(
     aligner: Aligner,
     width: Width,
-    seen: LibraryView,
+    shared_view: LibraryView,
     own: OwnFamily,
     sequences: np.ndarray,
     hits: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray],
     scanned: np.ndarray,
     measures: np.ndarray,
 ) -> None:
-    """Fill a row of MEASURES, which start out as zeros, for each sequence. `hits` are the arrays of Hits."""
+    """Fill a row of MEASURES, which start out as zeros, for each sequence.
+
+    `hits` are the arrays of Hits, and `scanned` is (sequences, families), or has no columns if no scan was needed. Each
+    sequence sees the library as `shared_view`, except for its own family.
+    """
     starts, targets, significances, bits, counts = hits
-    families = LibraryView(seen.profiles, seen.profile_of.copy(), seen.sizes.copy(), seen.family_of)
+    view = LibraryView(
+        shared_view.profiles, shared_view.profile_of.copy(), shared_view.sizes.copy(), shared_view.family_of
+    )
     for row, sequence in enumerate(sequences):
-        letters, family = aligner.letters[aligner.starts[sequence] : aligner.starts[sequence + 1]], own.families[row]
+        letters = aligner.letters[aligner.starts[sequence] : aligner.starts[sequence + 1]]
+        family = own.families[row]
         if family != NO_FAMILY:
-            families.profile_of[family], families.sizes[family] = own.profiles[row], own.sizes[row]
+            view.profile_of[family] = own.profiles[row]
+            view.sizes[family] = own.sizes[row]
             if own.profiles[row] != NO_FAMILY and scanned.shape[1] and scanned[row, family]:
-                scores = _scores_of(seen.profiles, own.profiles[row])
+                scores = _scores_of(shared_view.profiles, own.profiles[row])
                 scanned[row, family] = best_path(aligner, width, scores, letters)[0]
-        mine = slice(starts[row], starts[row + 1])
-        segment = SegmentHits(letters, targets[mine], significances[mine], bits[mine], counts[mine], scanned[row])
-        _measure(aligner, width, families, segment, measures[row])
+        span = slice(starts[row], starts[row + 1])
+        segment = SegmentHits(letters, targets[span], significances[span], bits[span], counts[span], scanned[row])
+        _measure(aligner, width, view, segment, measures[row])
         if family != NO_FAMILY:
-            families.profile_of[family], families.sizes[family] = seen.profile_of[family], seen.sizes[family]
+            view.profile_of[family] = shared_view.profile_of[family]
+            view.sizes[family] = shared_view.sizes[family]
