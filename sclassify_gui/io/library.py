@@ -38,23 +38,27 @@ class Contents:
 
     entries: tuple[Entries, ...]
     table: LabelTable | None = None
-    spelt: dict[str, str] = field(default_factory=dict)
+    spelt: dict[str, str] = field(default_factory=dict)  # the id for each spelling that the table may use
 
     @property
     def paths(self) -> tuple[Path, ...]:
+        """The files and folders that hold the sequences."""
         return tuple(entries.path for entries in self.entries)
 
     @property
     def fields(self) -> list[str]:
+        """The names of the fields that may hold the families: the label table's, or else those of the files."""
         if self.table:
             return list(self.table.fields)
         return [*dict.fromkeys(name for entries in self.entries for name in entries.fields), HEADER]
 
     @property
     def default(self) -> str | None:
+        """The field that the label table, or else the first file, suggests for the families."""
         return (self.table or self.entries[0]).default
 
     def with_table(self, path: Path | None, monitor: Monitor) -> "Contents":
+        """Return the same sequences with this label table, or with none."""
         if path is None:
             return Contents(self.entries)
         spelt = spellings(id_ for entries in self.entries for id_ in entries.proteins.ids)
@@ -62,12 +66,14 @@ class Contents:
 
 
 def read_contents(paths: Sequence[Path], labels: Path | None, monitor: Monitor) -> Contents:
+    """Read a library's sequence files, and its label table if it has one."""
     return Contents(tuple(read_entries(path, monitor) for path in paths)).with_table(labels, monitor)
 
 
 def read_mixed(paths: Sequence[Path], monitor: Monitor) -> Contents:
-    """Sequence files, among which one may be their label table."""
-    entries, tables = [], list[Path]()
+    """Read several files, of which one that holds no sequences is taken for the others' label table."""
+    entries = []
+    tables: list[Path] = []
     for path in paths:
         try:
             entries.append(read_entries(path, monitor))
@@ -78,19 +84,22 @@ def read_mixed(paths: Sequence[Path], monitor: Monitor) -> Contents:
     return Contents(tuple(entries)).with_table(tables[0] if tables else None, monitor)
 
 
-def _chosen(wanted: str, fields: Collection[str], path: Path) -> str:
+def _required_field(wanted: str, fields: Collection[str], path: Path) -> str:
     if (found := find_field(wanted, fields)) is None:
         raise InputError.at(path, f'It has no field "{wanted}". It has {listed(fields)}.')
     return found
 
 
-def _is_same(one: str, other: str) -> bool:
+def _is_same_family(one: str, other: str) -> bool:
     return one == other or spelling_key(one) == spelling_key(other)
 
 
 def table_labels(table: LabelTable, spelt: dict[str, str], how: Labelling) -> tuple[dict[str, str], list[Problem]]:
-    """Return the label that the table gives each id. A placeholder such as NA gives none."""
-    name = _chosen(how.field, table.fields, table.path) if how.field else table.default
+    """Return the label that the table gives each id, and the problems.
+
+    A placeholder such as NA gives no label, and an id that is listed under two families gets CONFLICT.
+    """
+    name = _required_field(how.field, table.fields, table.path) if how.field else table.default
     if name is None:
         cause = (
             f"It is not clear which column holds the family, of {listed(table.fields)}. Choose one (--family-field)."
@@ -103,17 +112,18 @@ def table_labels(table: LabelTable, spelt: dict[str, str], how: Labelling) -> tu
             problems.append(table.problem(row, "A label with no sequence: no record has this id."))
         elif spelt[spelling] == SEVERAL_FIT:
             problems.append(table.problem(row, "Ignored: several records fit this id."))
-        elif label and not _is_same(label_of.setdefault(spelt[spelling], label), label):
+        elif label and not _is_same_family(label_of.setdefault(spelt[spelling], label), label):
             label_of[spelt[spelling]] = CONFLICT
             problems.append(table.problem(row, f"Listed under two families; here under {label}."))
     return label_of, problems
 
 
 def _own_labels(entries: Entries, how: Labelling) -> tuple[np.ndarray, list[Problem]]:
+    """Return the labels that a file gives its own records, and the problems."""
     proteins = entries.proteins
     fields = {**entries.fields, HEADER: lambda: proteins.ids + " " + proteins.descriptions}
     if how.field:
-        name = _chosen(how.field, fields, entries.path)
+        name = _required_field(how.field, fields, entries.path)
     elif how.pattern and entries.form != "table":
         name = HEADER
     elif entries.default:
@@ -125,7 +135,7 @@ def _own_labels(entries: Entries, how: Labelling) -> tuple[np.ndarray, list[Prob
         raise InputError.at(
             entries.path, f"{entries.no_default} {advice} Or choose the field (--family-field).", int(proteins.lines[0])
         )
-    # Nobody names a file or an alignment NA for want of a label. It is influenza's neuraminidase.
+    # As the name of a file or an alignment, NA is no placeholder: it is influenza's neuraminidase.
     meant = ["NA"] if name in (FILE_NAME, ID) else []
     return without_placeholders(picked(fields[name](), how.pattern), proteins.problem, meant)
 
@@ -160,6 +170,7 @@ def _origins(contents: Contents) -> np.ndarray:
 
 
 def _why_not_a_family(label: str) -> str | None:
+    """Return the note for a record whose label cannot be a family, or None if the label can."""
     if label == CONFLICT:
         return "Skipped: the label table gives it more than one family."
     if _NO_SCOP_FAMILY.fullmatch(label):
@@ -181,7 +192,10 @@ def _descriptions(contents: Contents, how: Labelling, labels: np.ndarray, kept: 
 
 
 def label(contents: Contents, how: Labelling = AS_DETECTED) -> Library:
-    """Records with no sequence or no family are left out, and listed among the problems."""
+    """Return the library, with its families chosen as `how` says.
+
+    Records with no sequence or no family are left out, and listed among the problems.
+    """
     labels, problems = labels_of(contents, how)
     labels = at_level(labels, how.level)
     proteins = Proteins.join([entries.proteins for entries in contents.entries])
@@ -197,14 +211,15 @@ def label(contents: Contents, how: Labelling = AS_DETECTED) -> Library:
     labels, renamed = with_runs_apart(proteins, labels, _origins(contents)[kept])
     problems += [*respelt, *renamed]
     sources = (*proteins.sources, *([source_of(contents.table.path)] if contents.table else []))
-    origin = str(replace(how, field=how.field or (HEADER if how.pattern and not contents.table else contents.default)))
-    sources = tuple(source._replace(families_from=origin) for source in sources)
+    used_field = how.field or (HEADER if how.pattern and not contents.table else contents.default)
+    families_from = str(replace(how, field=used_field))
+    sources = tuple(source._replace(families_from=families_from) for source in sources)
     proteins = replace(proteins, problems=(*proteins.problems, *problems), sources=sources)
     return Library.of(proteins, labels, _descriptions(contents, how, labels, kept))
 
 
 def label_if_possible(contents: Contents) -> Library:
-    """Every protein stays. They have families only where their files plainly give one to each."""
+    """Return the proteins as a library, which has families only if the files clearly give one to every protein."""
     proteins = join_queries([entries.proteins for entries in contents.entries])
     library = Library.unlabelled(proteins)
     if all(entries.default for entries in contents.entries):
@@ -214,10 +229,12 @@ def label_if_possible(contents: Contents) -> Library:
 
 
 def _under_two_families(library: Library) -> list[Problem]:
+    """Return a problem for each member whose sequence occurs earlier in another family."""
     proteins = library.proteins
     hashes = np.fromiter((hash(proteins.letters(index)) for index in range(len(proteins))), np.int64)
     _, firsts, copy_of = np.unique(hashes, return_index=True, return_inverse=True)
-    originals, labels = firsts[copy_of], library.labels
+    originals = firsts[copy_of]
+    labels = library.labels
     return [
         proteins.problem(
             index,

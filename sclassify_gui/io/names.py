@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-LONGEST_NAME = 56  # with a draft's additions, this many four-byte characters still fit in a file name
+LONGEST_NAME = 56  # this many four-byte characters fit in a file name, even with a draft's prefix and suffix
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\x85\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
@@ -25,7 +25,10 @@ def one_word(name: str) -> str:
 
 
 def distinct(names: Iterable[str], fit: Callable[[str], str], key: Callable[[str], str] = str) -> list[str]:
-    """Apply `fit` to each name, and number those whose keys then clash: x, x#2. Names that fit already come first."""
+    """Apply `fit` to each name, and number those whose keys then clash: x, x#2.
+
+    Among names that clash, one that `fit` left unchanged comes first, and so gets no number.
+    """
     given = list(names)
     fitted = list(map(fit, given))
     reserved = set(map(key, fitted))
@@ -48,7 +51,8 @@ def file_names(names: Iterable[str]) -> list[str]:
     for name in names:
         stem = re.sub(r"[^\w.()+-]", "_", name)[:LONGEST_NAME].strip(".")
         stem = f"_{stem}" if not stem or stem[0] == "-" or _RESERVED.fullmatch(stem) else stem
-        candidate, number = stem, 1
+        candidate = stem
+        number = 1
         while candidate.casefold() in taken:
             number += 1
             candidate = f"{stem}_{number}"

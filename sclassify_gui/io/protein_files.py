@@ -25,7 +25,7 @@ from sclassify_gui.io.sequences.folder import read_folder
 from sclassify_gui.io.sequences.other_formats import refusal_of
 from sclassify_gui.io.sequences.sequence_table import has_heading_row, read_sequence_table
 from sclassify_gui.io.structures.chains import is_structure_file, looks_like_structure
-from sclassify_gui.io.table import Row, readings
+from sclassify_gui.io.table import Row, candidate_tables
 from sclassify_gui.io.text import Block, InputFile, peeked, plain_name, read_blocks, source_of, tidy
 from sclassify_gui.io.walk import holds_files
 from sclassify_gui.io.workbook import is_workbook, read_workbook
@@ -45,33 +45,38 @@ _NAMES_ONLY = (
 START_CHARACTERS = 10_000
 
 
-def _fixed(columns: dict[str, list[str]]) -> dict[str, Field]:
+def _as_fields(columns: dict[str, list[str]]) -> dict[str, Field]:
     return {name: partial(texts, cells) for name, cells in columns.items()}
 
 
 def _mmseqs_clusters(path: Path, proteins: Proteins) -> Entries | None:
-    """MMseqs2 heads each cluster with an empty record that names the next one."""
-    heads, ids = np.flatnonzero(proteins.lengths == 0), proteins.ids
-    if not len(heads) or heads[0] or heads[-1] + 1 == len(ids):
+    """Return the proteins with their clusters if this is MMseqs2's FASTA file of clusters, and otherwise None.
+
+    MMseqs2 starts each cluster with an empty record that has the id of the record after it.
+    """
+    heads = np.flatnonzero(proteins.lengths == 0)
+    ids = proteins.ids
+    if not len(heads) or heads[0] != 0 or heads[-1] + 1 == len(ids):
         return None
     if not all(ids[head] in (ids[head + 1], *short_forms(ids[head + 1])) for head in heads):
         return None
-    members, head_lines = np.flatnonzero(proteins.lengths), set(proteins.lines[heads].tolist())
+    members = np.flatnonzero(proteins.lengths)
     clusters = ids[heads[np.searchsorted(heads, members) - 1]]
-    proteins = replace(proteins.take(members), problems=tuple(p for p in proteins.problems if p.line not in head_lines))
-    return Entries(
-        path, "MMseqs2 clusters", proteins, {"cluster": lambda: clusters, **header_fields(proteins)}, "cluster"
-    )
+    head_lines = set(proteins.lines[heads].tolist())
+    problems = tuple(problem for problem in proteins.problems if problem.line not in head_lines)
+    proteins = replace(proteins.take(members), problems=problems)
+    fields: dict[str, Field] = {"cluster": lambda: clusters, **header_fields(proteins)}
+    return Entries(path, "MMseqs2 clusters", proteins, fields, "cluster")
 
 
-def _from_table(path: Path, choices: Iterator[Iterator[Row]]) -> Entries:
+def _from_table(path: Path, candidates: Iterator[Iterator[Row]]) -> Entries:
     records = Records(str(path))
-    found = read_sequence_table(choices, records, path)
+    found = read_sequence_table(candidates, records, path)
     if found is None:
         raise NoSequences.at(path, _NOT_SEQUENCES, 1)
     columns, default = found
     unclear = f"No family labels were found: it is not clear which column holds them, of {listed(columns)}."
-    entries = Entries(path, "table", records.finish(), _fixed(columns), default)
+    entries = Entries(path, "table", records.finish(), _as_fields(columns), default)
     return replace(entries, no_default=unclear) if columns else entries
 
 
@@ -88,12 +93,12 @@ def _from_fasta(path: Path, blocks: Iterator[Block], start: int, records: Record
 
 def read_text(path: Path, blocks: Iterator[Block], monitor: Monitor, pasted: bool = False) -> Entries:
     """Read proteins from text, in the format that its start shows."""
-    head, blocks = peeked(_watched(blocks, monitor))
+    head, blocks = peeked(_with_progress(blocks, monitor))
     start = head.text[:START_CHARACTERS]
     records = Records(str(path), aligned=plain_name(path).suffix.lower() in ALIGNMENT_SUFFIXES)
     if _STOCKHOLM.match(start):
         records.aligned = True
-        fields = _fixed(stockholm.read_stockholm(blocks, records, path))
+        fields = _as_fields(stockholm.read_stockholm(blocks, records, path))
         return Entries(path, "Stockholm", records.finish(), fields, stockholm.ID)
     if clustal.START.match(start):
         records.aligned = True
@@ -105,20 +110,22 @@ def read_text(path: Path, blocks: Iterator[Block], monitor: Monitor, pasted: boo
         raise InputError.at(path, refusal)
     if looks_like_structure(head):
         raise InputError.at(path, _IS_STRUCTURE)
-    header = first_header(head)
-    if flat_files.START.search(start[:header]):
+    header_at = first_header(head)
+    if flat_files.START.search(start[:header_at]):
         form, columns = flat_files.read_flat_file(blocks, records, path)
         default = flat_files.FAMILY if flat_files.FAMILY in columns else None
-        return Entries(path, form, records.finish(), _fixed(columns), default)
-    if header is not None and not has_heading_row(head.text[:header], head.text[header : head.text.find("\n", header)]):
-        return _from_fasta(path, blocks, header, records)
+        return Entries(path, form, records.finish(), _as_fields(columns), default)
+    if header_at is not None:
+        header_line = head.text[header_at : head.text.find("\n", header_at)]
+        if not has_heading_row(head.text[:header_at], header_line):
+            return _from_fasta(path, blocks, header_at, records)
     if is_bare(head, pasted):
         read_bare(list(blocks), records, path)
         return Entries(path, "sequence", records.finish(), {}, None)
-    return _from_table(path, (rows for _, rows in readings(blocks, path)))
+    return _from_table(path, (rows for _, rows in candidate_tables(blocks, path)))
 
 
-def _watched(blocks: Iterator[Block], monitor: Monitor) -> Iterator[Block]:
+def _with_progress(blocks: Iterator[Block], monitor: Monitor) -> Iterator[Block]:
     for block in blocks:
         monitor.report("Reading", block.progress)
         yield block
@@ -141,7 +148,7 @@ def read_file(file: InputFile, monitor: Monitor) -> Entries:
 
 
 def _usable(entries: Entries) -> Entries:
-    """A file with nothing to use is a mistake, unless its records are sound and merely too long."""
+    """Return the entries, or refuse them if none has a sequence, unless some were skipped only for their length."""
     proteins = entries.proteins
     if not len(proteins):
         raise InputError.at(entries.path, "It holds no records.")

@@ -20,8 +20,8 @@ from sclassify_gui.runtime.problems import InputError
 
 MAX_FILE_BYTES = 2 * 1024**3
 MAX_LINE_CHARACTERS = 1 << 26
-BLOCK = 1 << 21
-CHUNK = 1 << 16
+BLOCK = 1 << 21  # about how many characters a Block holds
+CHUNK = 1 << 16  # how many bytes are read at once
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 OVERRUN = "\x1f"  # marks a header that MMseqs2 copied by running past the end of an entry
 BINARY = "This is a binary file, not text."
@@ -29,11 +29,12 @@ _STRAY_NUL = re.compile(r"\0[^\0>\n]")
 
 
 def _as_windows_1252(error: Any) -> tuple[str, int]:
-    """The decoder's `errors` policy: a byte that is not UTF-8 is the character that Windows means by it."""
+    """Decode the bytes that are not UTF-8 as Windows-1252. This is an error handler for `codecs`."""
     return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
 
 
-codecs.register_error(WINDOWS_1252 := "sclassify-windows-1252", _as_windows_1252)
+WINDOWS_1252 = "sclassify-windows-1252"
+codecs.register_error(WINDOWS_1252, _as_windows_1252)
 
 
 class EmptyFile(InputError):
@@ -48,20 +49,23 @@ class InputFile(NamedTuple):
 
 
 class Block(NamedTuple):
-    """Whole lines, each ending in \\n. Reading by blocks keeps memory small and the window alive."""
+    """Whole lines, each ending in \\n. Reading by blocks keeps memory small and the window responsive."""
 
-    line: int  # the number of the first
+    line: int  # the number of the first line
     text: str
-    progress: float = 1.0
+    progress: float = 1.0  # the share of the file that has been read
 
 
 def plain_name(path: Path) -> Path:
-    """The file's name without a suffix of compression."""
+    """Return the file's name without a compression suffix such as .gz."""
     return Path(path.stem if path.suffix.lower() in COMPRESSED else path.name)
 
 
 def tidy(text: str) -> str:
-    """Joined files carry byte-order marks in the middle, DOS files end in Ctrl-Z, and MMseqs2 ends entries in NUL."""
+    """Return the text without stray control characters, and ending in a newline.
+
+    Joined files carry byte-order marks in the middle, DOS files end in Ctrl-Z, and MMseqs2 ends entries in NUL.
+    """
     text = text.replace("\ufeff", "").replace("\x1a", "")
     if "\0" in text:
         text = re.sub(r"(?<=[^\n\0])\0+>", f">{OVERRUN}", text)
@@ -71,7 +75,7 @@ def tidy(text: str) -> str:
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Turns the many ways in which reading can fail into one sentence."""
+    """Turn any failure to read into an InputError that names the file."""
     try:
         yield
     except (InputError, Cancelled, MemoryError):
@@ -80,15 +84,14 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError.at(path, "There is no such file.") from None
     except Exception as error:  # each decompressor has errors of its own
         reason = getattr(error, "strerror", None)
-        raise InputError.at(
-            path, f"It cannot be read ({reason})." if reason else "It is cut short or damaged."
-        ) from None
+        cause = f"It cannot be read ({reason})." if reason else "It is cut short or damaged."
+        raise InputError.at(path, cause) from None
 
 
 @contextmanager
 def unpacked(file: InputFile) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
     """Yield the content with any compression undone, and the file itself."""
-    # Without its name, xopen goes by the content: browsers unpack downloads and keep the .gz.
+    # Browsers unpack downloads and keep the .gz. So xopen is not told the name, and goes by the content.
     if file.content:
         yield xopen(file.content, "rb", threads=0), file.content
         return
@@ -109,7 +112,8 @@ def _whole_lines(stream: IO[bytes], path: Path) -> Iterator[str]:
         size += len(text)
         if size >= BLOCK and (end := text.rfind("\n") + 1):
             yield "".join([*held, text[:end]])
-            held, text = [], text[end:]
+            held = []
+            text = text[end:]
             size = len(text)
         if size > MAX_LINE_CHARACTERS:
             raise InputError.at(path, f"A line has over {MAX_LINE_CHARACTERS:,} characters, which is the limit.")
@@ -122,20 +126,22 @@ def read_blocks(file: Path | InputFile, most_bytes: int = MAX_FILE_BYTES) -> Gen
     """Yield the file's text, from its first block that is not blank."""
     file = InputFile(file) if isinstance(file, Path) else file
     path = file.path
-    total, line, blank = 0, 1, True
+    characters = 0
+    line = 1
+    all_blank = True
     with reading(path), unpacked(file) as (stream, raw):
-        size = 0 if file.content else path.stat().st_size
+        file_size = 0 if file.content else path.stat().st_size
         for text in map(tidy, _whole_lines(stream, path)):
-            total += len(text)
+            characters += len(text)
             if "\0" in text:
                 raise InputError.at(path, BINARY)
-            if max(size, total) > most_bytes:
+            if max(file_size, characters) > most_bytes:
                 raise InputError.at(path, f"It holds more than {most_bytes >> 30} GiB, which is the limit. Split it.")
-            blank = blank and text.isspace()
-            if not blank:
-                yield Block(line, text, raw.tell() / size if size else 0.0)
+            all_blank = all_blank and text.isspace()
+            if not all_blank:
+                yield Block(line, text, raw.tell() / file_size if file_size else 0.0)
             line += text.count("\n")
-    if blank:
+    if all_blank:
         raise EmptyFile.at(path, "The file is empty.")
 
 
@@ -146,18 +152,19 @@ def checksum(path: Path) -> str:
 
 
 def source_of(path: Path) -> Source:
-    """Record which file was read. A pipe cannot be read twice, so it gets no checksum."""
+    """Return the record of which file was read. A pipe cannot be read twice, so it gets no checksum."""
     if not path.is_file():
         return Source(str(path), "")
     return Source(str(path), checksum(path), location=str(path.resolve()))
 
 
 def numbered_lines(blocks: Iterable[Block]) -> Iterator[tuple[int, str]]:
+    """Yield each line's number and its text, without the newline."""
     for block in blocks:
         yield from enumerate(block.text.removesuffix("\n").split("\n"), block.line)
 
 
 def peeked(blocks: Iterator[Block]) -> tuple[Block, Iterator[Block]]:
-    """The first block, and all of them."""
+    """Return the first block, and an iterator over all the blocks that still includes it."""
     first = next(blocks)
     return first, chain([first], blocks)

@@ -14,7 +14,7 @@ from sclassify_gui.runtime.monitor import Monitor
 from sclassify_gui.runtime.problems import InputError, Problem, counted
 
 _TAR_MAGIC = slice(257, 262)
-# A quoted line in these starts with >, like a FASTA header.
+# Notes, logs and scripts are ignored, because a quoted line in them starts with >, like a FASTA header.
 _PROSE = re.compile(r"(readme|licen[cs]e|changelog)(\.txt)?|.*\.(md|rmd|rst|log|sh|py|r)", re.IGNORECASE)
 OWN_RESULTS = "that SClassify wrote. To use its results, name library.tsv or the families folder."
 
@@ -38,6 +38,7 @@ def holds_files(path: Path) -> bool:
 
 
 def _unchanged_results(folder: Path) -> list[Path]:
+    """Return the files that SClassify wrote in this folder and that nobody has changed since."""
     unchanged = []
     for name, written in read_manifest(folder).files.items():
         with suppress(OSError):
@@ -60,7 +61,8 @@ def walk_folder(folder: Path, ignored: list[Problem]) -> Iterator[Path]:
             ignored.append(Problem(str(here), 0, "", f"Ignored: {counted(len(written), 'file')} {OWN_RESULTS}"))
         for path in paths:
             with reading(path):
-                is_folder, is_file = path.is_dir(), path.is_file()
+                is_folder = path.is_dir()
+                is_file = path.is_file()
             if is_folder and os.path.realpath(path) not in visited:
                 try:
                     yield from visit(path)
@@ -75,6 +77,7 @@ def walk_folder(folder: Path, ignored: list[Problem]) -> Iterator[Path]:
 
 
 def _member_path(archive: Path, name: str) -> Path | None:
+    """Return a path for an archive's member that stays under the archive's own, or None if the member is hidden."""
     parts = [part for part in PurePosixPath(name).parts if part not in ("/", "..")]
     return None if any(part.startswith(".") for part in parts) else archive.joinpath(*parts)
 

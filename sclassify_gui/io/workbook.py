@@ -38,7 +38,10 @@ def _text(value: object) -> str:
 
 
 def _rows(sheet: Any) -> Iterator[Row]:
-    """Yield the rows with a value. `iter_rows` would pad each up to its last formatted cell, which may be in XFD."""
+    """Yield the sheet's rows, each up to its last value.
+
+    openpyxl's `iter_rows` would pad each row up to its last formatted cell, which may be in the last column, XFD.
+    """
     from openpyxl.worksheet._reader import WorkSheetParser
 
     book = sheet.parent
@@ -46,10 +49,10 @@ def _rows(sheet: Any) -> Iterator[Row]:
         parser = WorkSheetParser(source, sheet._shared_strings, True, book.epoch, book._date_formats)
         for number, cells in parser.parse():
             filled = {cell["column"]: text for cell in cells if (text := _text(cell["value"]))}
-            texts_ = [""] * max(filled, default=0)
+            row = [""] * max(filled, default=0)
             for column, text in filled.items():
-                texts_[column - 1] = text
-            yield Row(number, texts_)
+                row[column - 1] = text
+            yield Row(number, row)
 
 
 def read_workbook(file: InputFile, monitor: Monitor) -> list[Row]:
@@ -58,7 +61,7 @@ def read_workbook(file: InputFile, monitor: Monitor) -> list[Row]:
 
     path = file.path
     sheets: dict[str, list[Row]] = {}
-    cells = 0
+    cell_count = 0
     with reading(path), unpacked(file) as (stream, _), warnings.catch_warnings(action="ignore"):
         content = stream.read(MAX_WORKBOOK_BYTES + 1)
         is_whole = len(content) <= MAX_WORKBOOK_BYTES
@@ -70,7 +73,8 @@ def read_workbook(file: InputFile, monitor: Monitor) -> list[Row]:
             rows = []
             for row in _rows(sheet):
                 monitor.check()
-                if (cells := cells + len(row.cells)) > MAX_CELLS:
+                cell_count += len(row.cells)
+                if cell_count > MAX_CELLS:
                     cause = f"Its rows span over {MAX_CELLS:,} cells, the limit. Clear any cells far to the right."
                     raise InputError.at(path, cause, row.line)
                 if row.cells:
@@ -85,16 +89,18 @@ def read_workbook(file: InputFile, monitor: Monitor) -> list[Row]:
 
 
 def write_workbook(tables: Iterable[Table], monitor: Monitor, file: IO[bytes]) -> None:
-    """A sheet per table, or several where it is too long for one. Text is never a formula."""
+    """Write a sheet for each table, or several where it is too long for one. Text is never stored as a formula."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.writer.excel import ExcelWriter
 
     def cell(sheet: Any, column: Column, value: Any) -> object:
         if not column.is_text:
-            # An e-value under 1e-307 would show as 0, so it stays text.
             text = column.cell(value)
-            return (float(text) or (text if column.log10 else 0)) if text else None
+            if not text:
+                return None
+            # An e-value that is too small for a float would show as 0, so it stays text.
+            return float(text) or (text if column.log10 else 0)
         text = printable(value if len(value) <= LONGEST_CELL else value[: LONGEST_CELL - 1] + "\N{HORIZONTAL ELLIPSIS}")
         if not text.startswith(("=", "#")):
             return text or None

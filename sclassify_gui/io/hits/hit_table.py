@@ -24,46 +24,58 @@ UNKNOWN = -1
 
 
 class HitTable(NamedTuple):
+    """The hits of an imported table, and the problems with its lines."""
+
     pairs: Pairs  # line by line, self-hits and repeats included; library proteins first, then queries
     problems: tuple[Problem, ...]
 
 
-class _Names:
-    """The ids that a table may use, and the records behind each, as a query and as a target."""
+class _IdIndex:
+    """The distinct ids that a table may use, numbered from 0, and the records behind each.
+
+    `rows` holds each id's records for when it is a query, and `targets` those for when it is a target.
+    """
 
     def __init__(self, library: Proteins, queries: Proteins, library_targets_only: bool) -> None:
         records: defaultdict[str, list[int]] = defaultdict(list)
         for index, id_ in enumerate([*library.ids, *queries.ids]):
             records[id_].append(index)
 
-        def alike(indices: list[int]) -> bool:
-            first = len(library)
-            return len({library.letters(i) if i < first else queries.letters(i - first) for i in indices} - {b""}) < 2
+        first_query = len(library)
+
+        def are_identical(indices: list[int]) -> bool:
+            sequences = {library.letters(i) if i < first_query else queries.letters(i - first_query) for i in indices}
+            return len(sequences - {b""}) < 2
 
         self.ids = list(records)
         self.ambiguous = np.zeros(len(records), bool)
-        self.rows, self.targets = list(records.values()), list(records.values())
-        for name, indices in enumerate(records.values()):
-            if len(indices) > 1 and not alike(indices):
-                rows, targets = [i for i in indices if i >= len(library)], [i for i in indices if i < len(library)]
-                self.rows[name], self.targets[name] = rows, targets
-                self.ambiguous[name] = not (library_targets_only and alike(rows) and alike(targets))
+        self.rows = list(records.values())
+        self.targets = list(records.values())
+        for number, indices in enumerate(records.values()):
+            if len(indices) > 1 and not are_identical(indices):
+                rows = [index for index in indices if index >= first_query]
+                targets = [index for index in indices if index < first_query]
+                self.rows[number] = rows
+                self.targets[number] = targets
+                self.ambiguous[number] = not (library_targets_only and are_identical(rows) and are_identical(targets))
 
-        number = {id_: name for name, id_ in enumerate(records)}
+        number_of = {id_: number for number, id_ in enumerate(records)}
         spelt = spellings(records)
         self.several_fit = {form for form, id_ in spelt.items() if id_ == SEVERAL_FIT}
         spelt = {form: id_ for form, id_ in spelt.items() if id_ != SEVERAL_FIT}
         hashes = hash_ids(list(spelt))
         order = np.argsort(hashes)
-        self._hashes, self._names = hashes[order], np.array([number[id_] for id_ in spelt.values()], np.int32)[order]
+        self._hashes = hashes[order]
+        self._numbers = np.array([number_of[id_] for id_ in spelt.values()], np.int32)[order]
 
     def find(self, hashes: np.ndarray) -> np.ndarray:
+        """Return the number of the id that each hash stands for, or UNKNOWN."""
         at = np.minimum(np.searchsorted(self._hashes, hashes), len(self._hashes) - 1)
-        return np.where(self._hashes[at] == hashes, self._names[at], np.int32(UNKNOWN))
+        return np.where(self._hashes[at] == hashes, self._numbers[at], np.int32(UNKNOWN))
 
 
 def _to_records(pairs: Pairs, records: Sequence[list[int]]) -> Pairs:
-    """Turn each row's name into its records; identical records with one id share its hits."""
+    """Replace each pair's row, an id's number, with that id's records. Records with one id all get its hits."""
     counts = np.array([len(indices) for indices in records])
     flat = np.array([index for indices in records for index in indices], np.int32)
     if len(flat) == len(records) and counts.all():
@@ -74,57 +86,70 @@ def _to_records(pairs: Pairs, records: Sequence[list[int]]) -> Pairs:
 
 
 def _read_block(
-    first: int, block: str, layout: Layout, first_hit: int, names: _Names, path: Path
+    block: Block, layout: Layout, first_hit: int, id_index: _IdIndex, path: Path
 ) -> tuple[Pairs, list[tuple[str, int]]]:
-    """Its pairs by name, and the unknown ids with their lines."""
-    lines = parse_lines(block, layout)
-    rows, targets = names.find(lines.queries), names.find(lines.targets)
-    odd = np.isnan(lines.significances) | (rows == UNKNOWN) | (targets == UNKNOWN) | (lines.numbers + first < first_hit)
-    unknown, content = [], block.split("\n") if odd.any() else []
-    for index in np.flatnonzero(odd & (lines.numbers + first >= first_hit)):
-        number, cells = int(lines.numbers[index]) + first, split(content[lines.numbers[index]], chr(layout.separator))
+    """Return the block's pairs, as numbers of ids, and each unknown id with its line.
+
+    `first_hit` is the number of the table's first line with a hit.
+    """
+    lines = parse_lines(block.text, layout)
+    line_numbers = lines.numbers + block.line
+    rows = id_index.find(lines.queries)
+    targets = id_index.find(lines.targets)
+    in_preamble = line_numbers < first_hit
+    unusable = np.isnan(lines.significances) | (rows == UNKNOWN) | (targets == UNKNOWN) | in_preamble
+    text_lines = block.text.split("\n") if unusable.any() else []
+    unknown = []
+    for index in np.flatnonzero(unusable & ~in_preamble):
+        number = int(line_numbers[index])
+        line = text_lines[lines.numbers[index]]
+        cells = split(line, chr(layout.separator))
         if not np.isnan(lines.significances[index]) and max(layout.query, layout.target) < len(cells):
             unknown.append((cells[layout.query if rows[index] == UNKNOWN else layout.target], number))
-        elif is_remark(content[lines.numbers[index]], cells):
+        elif is_remark(line, cells):
             continue
-        elif max(layout[1:]) >= len(cells):
+        elif max(layout.query, layout.target, layout.evalue, layout.bits) >= len(cells):
             raise InputError.at(path, f"The line is cut short: it has {counted(len(cells), 'column')}.", number)
         else:
-            wanted = " and ".join(repr(cells[column]) for column in layout[3:] if column >= 0)
-            raise InputError.at(path, f"The e-value and the bit score must be numbers; here: {wanted}.", number)
+            found = " and ".join(repr(cells[column]) for column in (layout.evalue, layout.bits) if column >= 0)
+            raise InputError.at(path, f"The e-value and the bit score must be numbers; here: {found}.", number)
     for column in (rows, targets):
-        if len(clashes := np.flatnonzero(names.ambiguous[column] & ~odd)):
-            cause = f"The id {names.ids[column[clashes[0]]]} belongs to different sequences. Give each its own."
-            raise InputError.at(path, cause, int(lines.numbers[clashes[0]]) + first)
-    return Pairs(rows, targets, rounded_significances(lines.significances), lines.bits).where(~odd), unknown
+        clashes = np.flatnonzero(id_index.ambiguous[column] & ~unusable)
+        if len(clashes):
+            cause = f"The id {id_index.ids[column[clashes[0]]]} belongs to different sequences. Give each its own."
+            raise InputError.at(path, cause, int(line_numbers[clashes[0]]))
+    return Pairs(rows, targets, rounded_significances(lines.significances), lines.bits).where(~unusable), unknown
 
 
 def _order_zeros(pairs: Pairs) -> None:
-    """E = 0 becomes stronger than any other e-value in the table, and follows the bit score."""
+    """Give the hits with E = 0, in place, finite significances above all the others, in order of bit score."""
     zero = np.isinf(pairs.significances)
     if zero.any():
         floor = float(pairs.significances[~zero].max(initial=ZERO_BELOW)) + 1
-        pairs.significances[zero] = rounded_significances(
-            floor + math.log10(2) * (pairs.bits[zero] - pairs.bits[zero].min())
-        )
+        extra_bits = pairs.bits[zero] - pairs.bits[zero].min()
+        pairs.significances[zero] = rounded_significances(floor + math.log10(2) * extra_bits)
 
 
 def read_hit_table(
     path: Path, library: Proteins, queries: Proteins, library_targets_only: bool, monitor: Monitor
 ) -> HitTable:
-    """If `library_targets_only`, an id that both sides use means the query in one column, the member in the other."""
+    """Read a table of hits among the library's proteins and the queries.
+
+    With `library_targets_only`, an id that a query and a different member share means the query in the query column,
+    and the member in the target column.
+    """
     head, blocks = peeked(read_blocks(path, MAX_TABLE_BYTES))
     layout, first_hit = find_layout(head, path)
-    names = _Names(library, queries, library_targets_only)
+    id_index = _IdIndex(library, queries, library_targets_only)
     parts: list[Pairs] = []
     unknown: defaultdict[str, list[int]] = defaultdict(list)
 
     def read(block: Block) -> tuple[float, Pairs, list[tuple[str, int]]]:
-        return block.progress, *_read_block(block.line, block.text, layout, first_hit, names, path)
+        return block.progress, *_read_block(block, layout, first_hit, id_index, path)
 
-    for progress, part, strangers in monitor.map(read, blocks):
+    for progress, part, unknown_in_block in monitor.map(read, blocks):
         parts.append(part)
-        for id_, line in strangers:
+        for id_, line in unknown_in_block:
             unknown[id_].append(line)
         if sum(len(part.rows) for part in parts) > MAX_HITS:
             raise InputError.at(path, f"It has over {MAX_HITS:,} hits, which is the limit.")
@@ -134,7 +159,7 @@ def read_hit_table(
     if not len(pairs.rows):
         id_, lines = next(iter(unknown.items()), ("", [first_hit]))
         cause = f"No line names two of the library's proteins and queries; {id_} "
-        cause += "fits several of them." if id_ in names.several_fit else "is neither."
+        cause += "fits several of them." if id_ in id_index.several_fit else "is neither."
         if layout.query > layout.target and layout.separator == ord(" "):
             cause += " Of HMMER's programs, phmmer and jackhmmer compare proteins; hmmsearch and hmmscan name profiles."
         raise InputError.at(path, cause, lines[0])
@@ -144,6 +169,8 @@ def read_hit_table(
     _order_zeros(pairs)
     problems = []
     for id_, lines in unknown.items():
-        cause = "Several records fit this id" if id_ in names.several_fit else "Not in the library or the queries"
+        cause = "Several records fit this id" if id_ in id_index.several_fit else "Not in the library or the queries"
         problems.append(Problem(str(path), lines[0], id_, f"{cause}: {counted(len(lines), 'line')} ignored."))
-    return HitTable(_to_records(_to_records(pairs, names.rows).mirrored(), names.targets).mirrored(), tuple(problems))
+    pairs = _to_records(pairs, id_index.rows)
+    pairs = _to_records(pairs.mirrored(), id_index.targets).mirrored()
+    return HitTable(pairs, tuple(problems))

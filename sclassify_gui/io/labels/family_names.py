@@ -18,7 +18,7 @@ from sclassify_gui.runtime.problems import Problem
 def _relabelled(
     labels: np.ndarray, changes: dict[str, str], problem: Callable[[int, str], Problem], cause: str
 ) -> tuple[np.ndarray, list[Problem]]:
-    """Apply the changes, and report each one where it first occurs. `cause` has places for the old and new label."""
+    """Apply the changes, and report each where it first occurs. `cause` is a template with {old} and {new}."""
     if not changes:
         return labels, []
     first_use: dict[str, int] = {}
@@ -32,7 +32,7 @@ def _relabelled(
 def without_placeholders(
     labels: np.ndarray, problem: Callable[[int, str], Problem], meant: Container[str] = ()
 ) -> tuple[np.ndarray, list[Problem]]:
-    """Empty the labels that only say that there is none, except those that are known to be `meant`."""
+    """Return the labels with placeholders such as NA made empty, and the problems. Those in `meant` are real names."""
     changes = {label: "" for label in set(labels) if label and is_placeholder(label) and label not in meant}
     return _relabelled(labels, changes, problem, '"{old}" is read as no label, here and wherever it stands.')
 
@@ -42,7 +42,7 @@ def with_one_spelling(
 ) -> tuple[np.ndarray, list[Problem]]:
     """Give labels that differ only in case or spacing the `earlier` spelling, or else the commonest.
 
-    A label that is one of the `ids` names a cluster's representative, and 1abc_A is not 1abc_a.
+    A label that is one of the `ids` stays as it is: it names a cluster's representative, and 1abc_A is not 1abc_a.
     """
     uses = Counter(labels.tolist())
     chosen: dict[str, str] = {}
@@ -54,7 +54,7 @@ def with_one_spelling(
 
 
 def _made_up_families(labels: np.ndarray, origins: Sequence[object] | np.ndarray) -> list[list[int]]:
-    """Return the members of each family with a made-up name, taking each origin's apart."""
+    """Return the members of each family with a made-up name such as new_1, separately for each origin."""
     made_up = {label for label in set(labels) if made_up_stem(label)}
     members = defaultdict[tuple[object, str], list[int]](list)
     for index, label in enumerate(labels if made_up else ()):
@@ -70,9 +70,10 @@ def _mostly_shared(one: set[bytes], other: set[bytes]) -> bool:
 def with_runs_apart(
     proteins: Proteins, labels: np.ndarray, origins: np.ndarray, earlier: Sequence[Library] = ()
 ) -> tuple[np.ndarray, list[Problem]]:
-    """Rename the new_1 of one origin, such as a file, where that name is another origin's family.
+    """Keep apart the families that different runs gave one made-up name, such as new_1, by renaming the later ones.
 
     Two such families are one only if they share most of their sequences, as when one run's library was the next one's.
+    `origins` says where each label comes from, such as its file. Return the labels, and a problem for each change.
     """
     families = defaultdict[str | None, dict[str, set[bytes]]](dict)  # by stem, then by name
     for library in earlier:
@@ -83,25 +84,27 @@ def with_runs_apart(
 
     groups = _made_up_families(labels, origins)
     given = {(origins[members[0]], labels[members[0]]) for members in groups}
-    settled: set[tuple[object, str]] = set()  # what is apart in one origin stays apart
+    settled: set[tuple[object, str]] = set()  # so that two families of one origin are never joined
     labels = labels.copy()
     problems = []
     for members in groups:
-        origin, label = origins[members[0]], labels[members[0]]
+        origin = origins[members[0]]
+        label = labels[members[0]]
         sequences = set(map(proteins.letters, members))
-        namesakes = families[stem := made_up_stem(label)]
-        same = [name for name, others in namesakes.items() if _mostly_shared(sequences, others)]
-        if name := next((name for name in same if (origin, name) not in settled), ""):
+        stem = made_up_stem(label)
+        same_stem = families[stem]
+        overlapping = [name for name, others in same_stem.items() if _mostly_shared(sequences, others)]
+        if name := next((name for name in overlapping if (origin, name) not in settled), ""):
             cause = f"Its family {label} is joined to {name}, which has most of the same members."
-        elif label in namesakes:
+        elif label in same_stem:
             numbered = (f"{stem}#{number}" for number in count(2))
-            name = next(name for name in numbered if name not in namesakes and (origin, name) not in given)
+            name = next(name for name in numbered if name not in same_stem and (origin, name) not in given)
             cause = f"Another run has a different family called {label}, so this one is called {name}."
         if name and name != label:
             problems.append(proteins.problem(members[0], cause))
             labels[members] = label = name
         settled.add((origin, label))
-        namesakes.setdefault(label, set()).update(sequences)
+        same_stem.setdefault(label, set()).update(sequences)
     return labels, problems
 
 
@@ -123,5 +126,5 @@ def readable_name(family: str) -> str:
 
 
 def family_words(families: Iterable[str]) -> list[str]:
-    """Return each family's name as one word, such that they read back as so many families."""
+    """Return each family's name as one word, such that different families still differ when they are read back."""
     return distinct(families, lambda name: one_word(readable_name(name)).replace("family=", "family_"), spelling_key)

@@ -1,4 +1,4 @@
-"""Whether FASTA headers give families, or only what a database or an annotation tool wrote there."""
+"""Tell whether FASTA headers give families, or only what a database or an annotation tool wrote there."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -49,72 +49,81 @@ _EDIT_MARK = re.compile(r" edited=\w+$")
 
 
 class _Header(NamedTuple):
+    """One FASTA header, with the length of its sequence."""
+
     id: str
-    second: str  # the word after the id
+    second_word: str  # the word after the id
     description: str
     length: int
 
     @property
     def has_more_words(self) -> bool:
-        return self.second != self.description
+        """Whether anything follows the second word."""
+        return self.second_word != self.description
 
     @property
     def remark(self) -> str:
-        return self.description[len(self.second) :].lstrip()
+        """The text after the second word."""
+        return self.description[len(self.second_word) :].lstrip()
 
 
 def _share(test: Callable[[_Header], object], sample: Sequence[_Header]) -> float:
+    """Return the fraction of the headers that pass the test."""
     return sum(bool(test(header)) for header in sample) / len(sample)
 
 
 def _is_no_label(header: _Header) -> bool:
-    is_word = _TOOL_FIELD.fullmatch(header.second) or _STARTS_A_NAME.fullmatch(header.second)
+    """Tell whether the second word is a tool's field, or starts the name of a protein or an organism."""
+    is_word = _TOOL_FIELD.fullmatch(header.second_word) or _STARTS_A_NAME.fullmatch(header.second_word)
     return bool(is_word or _IS_A_NAME.match(header.description))
 
 
 def _is_accession(header: _Header) -> bool:
-    return bool(_FAMILY_ACCESSION.fullmatch(header.second)) and not _IS_A_NAME.match(header.description)
+    return bool(_FAMILY_ACCESSION.fullmatch(header.second_word)) and not _IS_A_NAME.match(header.description)
 
 
 def _is_cut_in_two(header: _Header) -> bool:
-    """A space inside a field of 1ABC_1|Chain A|Lysozyme ends the id, and what follows is no word of its own."""
+    """Tell whether a space inside a field cut the id short, as in >1ABC_1|Chain A|Lysozyme."""
     has_bar = bool(re.search(r"\S\|\S", header.description))
     return "|" in header.id and has_bar and (header.has_more_words or "|Chain" in header.id)
 
 
 def _names_its_gene(header: _Header) -> bool:
-    """As in >FUN_01-T1 FUN_01 or >g1.t2 g1."""
-    is_isoform = header.id.startswith(header.second) and bool(_ISOFORM.fullmatch(header.id, len(header.second)))
-    return is_isoform and (header.id == header.second or any(map(str.isdigit, header.second)))
+    """Tell whether the second word is the gene of which the id is an isoform, as in >FUN_01-T1 FUN_01 or >g1.t2 g1."""
+    gene = header.second_word
+    is_isoform = header.id.startswith(gene) and bool(_ISOFORM.fullmatch(header.id, len(gene)))
+    return is_isoform and (header.id == gene or any(map(str.isdigit, gene)))
 
 
 def _describes_each_record(sample: Sequence[_Header]) -> bool:
     """Tell whether the second words are lengths, gene ids or serial numbers such as locus tags."""
-    if _share(lambda header: header.second in (str(header.length), str(header.length + 1)), sample) > 0.5:
+    if _share(lambda header: header.second_word in (str(header.length), str(header.length + 1)), sample) > 0.5:
         return True
-    seconds = {header.second for header in sample}
+    second_words = {header.second_word for header in sample}
     if _share(_names_its_gene, sample) > 0.5:
         # Members may well be numbered after their family, as globin_1 and globin_2, but a gene has few isoforms.
-        is_numbered = _share(lambda header: header.id[len(header.second) + 1 :].isdecimal(), sample) > 0.5
-        return not is_numbered or (2 * len(seconds) > len(sample) and all(re.search(r"\d\d", each) for each in seconds))
-    are_serial = len(sample) >= FEWEST_SERIAL_NUMBERS and all(map(_SERIAL_NUMBER.search, seconds))
-    return are_serial and len(seconds) >= 0.9 * len(sample)
+        is_numbered = _share(lambda header: header.id[len(header.second_word) + 1 :].isdecimal(), sample) > 0.5
+        if not is_numbered:
+            return True
+        return 2 * len(second_words) > len(sample) and all(re.search(r"\d\d", word) for word in second_words)
+    are_serial = len(sample) >= FEWEST_SERIAL_NUMBERS and all(map(_SERIAL_NUMBER.search, second_words))
+    return are_serial and len(second_words) >= 0.9 * len(sample)
 
 
 def _is_label_with_remarks(sample: Sequence[_Header], aligned: bool) -> bool:
-    """Tell a family that more words follow from the first word of a protein's name."""
-    seconds = len({header.second for header in sample})
-    if 2 * seconds > len(sample) or (aligned and seconds == 1):
+    """Tell whether the second words are families with remarks after them, and not the starts of proteins' names."""
+    distinct_words = len({header.second_word for header in sample})
+    if 2 * distinct_words > len(sample) or (aligned and distinct_words == 1):
         return False
-    if _share(lambda header: header.description.startswith(header.second + "\t"), sample) > 0.9:
-        are_scores = _share(lambda header: header.second[0].isdigit(), sample) > 0.5  # as in ColabFold's A3M files
+    if _share(lambda header: header.description.startswith(header.second_word + "\t"), sample) > 0.9:
+        are_scores = _share(lambda header: header.second_word[0].isdigit(), sample) > 0.5  # as in ColabFold's A3M files
         return not (aligned and are_scores)
-    if _share(lambda header: _JOINED_WORDS.fullmatch(header.second), sample) > 0.9:
+    if _share(lambda header: _JOINED_WORDS.fullmatch(header.second_word), sample) > 0.9:
         return True
     is_set_off = _share(lambda header: not header.remark[:1].isalnum(), sample) > 0.9  # by a bracket or the like
     is_annotated = _share(lambda header: _ANNOTATION.search(header.description), sample) > 0.5
     is_name = _share(lambda header: _NAME_GOES_ON.match(header.description), sample) > 0.2
-    if _share(lambda header: _NUMBERED_WORD.fullmatch(header.second), sample) > 0.9:
+    if _share(lambda header: _NUMBERED_WORD.fullmatch(header.second_word), sample) > 0.9:
         is_alone = _share(lambda header: _ANNOTATION.match(" " + header.remark), sample) > 0.9
         return is_alone or not (is_annotated or is_name)
     if is_annotated or is_name:
@@ -126,7 +135,8 @@ def _is_label_with_remarks(sample: Sequence[_Header], aligned: bool) -> bool:
 def family_field(proteins: Proteins, aligned: bool = False) -> str | None:
     """Return the header field that holds the families, or None for a file that has none, such as a proteome."""
     chosen = headers.sample_of(proteins)
-    ids, descriptions = proteins.ids[chosen], proteins.descriptions[chosen]
+    ids = proteins.ids[chosen]
+    descriptions = proteins.descriptions[chosen]
     for field, pattern, values in (
         (headers.EXPORTED_FAMILY, headers.EXPORTED_HEADER, descriptions),
         (headers.PFAM_NAME, headers.PFAM, descriptions),
@@ -140,14 +150,14 @@ def family_field(proteins: Proteins, aligned: bool = False) -> str | None:
         for id_, description, length in zip(ids, descriptions, proteins.lengths[chosen].tolist(), strict=True)
         if description.strip()
     ]
-    sample = [header for header in described if not is_placeholder(header.second)]
+    sample = [header for header in described if not is_placeholder(header.second_word)]
     if not sample or 2 * len(described) < len(chosen):
         return None
     if _share(_is_accession, sample) > 0.5:
         return headers.SECOND_WORD
     if _share(_is_no_label, sample) > 0.01 or _describes_each_record(sample):
         return None
-    if _share(lambda header: _USUAL_TOOL_FIELD.fullmatch(header.second) or _is_cut_in_two(header), sample) > 0.7:
+    if _share(lambda header: _USUAL_TOOL_FIELD.fullmatch(header.second_word) or _is_cut_in_two(header), sample) > 0.7:
         return None
     if _share(lambda header: header.has_more_words, sample) <= 0.1 or _is_label_with_remarks(sample, aligned):
         return headers.SECOND_WORD

@@ -10,10 +10,15 @@ from sclassify_gui.data.arrays import texts
 from sclassify_gui.data.proteins import Proteins
 from sclassify_gui.io.entries import RUN, Field
 
-SAMPLE = 2_000
-MOST_WORDS = 6
-SECOND_WORD, DESCRIPTION, AFTER_SLASH = "word 2", "description", "after the slash"
-PFAM_NAME, PFAM_ACCESSION = "Pfam name", "Pfam accession"
+SAMPLE_SIZE = 2_000
+MAX_WORDS = 6
+
+# The names of fields.
+SECOND_WORD = "word 2"
+DESCRIPTION = "description"
+AFTER_SLASH = "after the slash"
+PFAM_NAME = "Pfam name"
+PFAM_ACCESSION = "Pfam accession"
 EXPORTED_FAMILY = "exported family"
 
 SCOP_SUFFIX = re.compile(r"/([a-l]\.\d+\.\d+\.\d+)$")
@@ -23,11 +28,13 @@ _KEY = re.compile(r"(?:^|[\s\[;])(\w+)=")
 
 
 def _word(number: int, description: str) -> str:
+    """Return one word of a header, or an empty text. The id is word 1, so the description starts with word 2."""
     words = description.split(None, number - 1)
     return words[number - 2] if len(words) > number - 2 else ""
 
 
 def captured(pattern: re.Pattern[str], group: int, text: str) -> str:
+    """Return what a group of the pattern captures in the text, or an empty text if there is no match."""
     found = pattern.search(text)
     return (found[group] or "") if found else ""
 
@@ -37,9 +44,9 @@ def _each(values: np.ndarray, extract: Callable[[str], str]) -> Field:
 
 
 def sample_of(proteins: Proteins) -> np.ndarray:
-    """Return the indices of up to SAMPLE records with residues, from all over the file."""
+    """Return the indices of up to SAMPLE_SIZE records with residues, from all over the file."""
     usable = np.flatnonzero(proteins.lengths)
-    return usable[:: len(usable) // SAMPLE + 1]
+    return usable[:: len(usable) // SAMPLE_SIZE + 1]
 
 
 def header_fields(proteins: Proteins) -> dict[str, Field]:
@@ -57,7 +64,7 @@ def header_fields(proteins: Proteins) -> dict[str, Field]:
     if any(map(SCOP_SUFFIX.search, proteins.ids[chosen])):
         fields[AFTER_SLASH] = _each(proteins.ids, partial(captured, SCOP_SUFFIX, 1))
     words = max((len(description.split()) for description in sample), default=0)
-    for number in range(2, min(words, MOST_WORDS) + 2):
+    for number in range(2, min(words, MAX_WORDS) + 2):
         fields[f"word {number}"] = _each(descriptions, partial(_word, number))
     if words > 1:
         fields[DESCRIPTION] = lambda: descriptions

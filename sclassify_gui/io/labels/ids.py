@@ -1,4 +1,4 @@
-"""Ids: as other programs shorten them, and when they repeat."""
+"""Recognise ids that other programs have shortened, and report ids that are used twice."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -12,7 +12,7 @@ from sclassify_gui.runtime.problems import place
 
 CD_HIT_ID_LENGTH = 19
 SSEARCH_ID_LENGTH = 60
-SEVERAL_FIT = ""
+SEVERAL_FIT = ""  # stands for the id of a short form that several ids share
 _ORTHOFINDER = str.maketrans(":,()", "____")
 _ACCESSION = re.compile(r"([A-Za-z]{1,6}_?[A-Za-z]{0,4}\d{5,}|[A-Za-z]\d[A-Za-z\d]{3}\d)(\.\d+)?")
 _PDB_CHAIN = re.compile(r"(\d[A-Za-z\d]{3})_(\w{1,4})")
@@ -20,7 +20,10 @@ _ASTRAL_JOINED_CHAINS = re.compile(r"g\d\w{3}\.\w")
 
 
 def _between_bars(id_: str) -> Iterator[str]:
-    """MMseqs2, BLAST and CATH keep one part of sp|P69905|HBA_HUMAN, and BLAST joins two of some others."""
+    """Yield the short forms of an id with bars in it.
+
+    MMseqs2, BLAST and CATH keep one part of sp|P69905|HBA_HUMAN, and BLAST joins two parts of pdb| and gnl| ids.
+    """
     parts = id_.split("|")
     yield from parts[1:]
     for kind, first, second in zip(parts, parts[1:], parts[2:], strict=False):
@@ -62,14 +65,16 @@ def spellings(ids: Iterable[str]) -> dict[str, str]:
 
 
 def repeated_ids(proteins: Proteins) -> list[tuple[int, str]]:
-    """(record, note) for each use of an id after its first."""
+    """Return the record's index and a note for each use of an id after its first."""
     if proteins.names is proteins.ids:
         return []
     first = {id_: index for index, id_ in reversed(list(enumerate(proteins.ids)))}
     notes = []
     for index in np.flatnonzero(proteins.names != proteins.ids).tolist():
         original = first[proteins.ids[index]]
-        file, own_file = Path(proteins.files[original]), Path(proteins.files[index])
-        where = place(file if file != own_file and file.name == own_file.name else file.name, proteins.lines[original])
+        first_file = Path(proteins.files[original])
+        own_file = Path(proteins.files[index])
+        needs_folder = first_file != own_file and first_file.name == own_file.name
+        where = place(first_file if needs_folder else first_file.name, proteins.lines[original])
         notes.append((index, f"Duplicate id, first used in {where}. Kept, as {proteins.names[index]}."))
     return notes

@@ -20,6 +20,10 @@ CATH_COLUMNS = 12
 
 
 def read_cd_hit(blocks: Iterable[Block], path: Path) -> Iterator[Labelled]:
+    """Yield each member of a CD-HIT .clstr file, labelled with its cluster and that cluster's representative.
+
+    A cluster's labels are complete only once all its members have been yielded.
+    """
     labels: dict[str, str] = {}
     for number, line in numbered_lines(blocks):
         if line.startswith(">"):
@@ -32,7 +36,7 @@ def read_cd_hit(blocks: Iterable[Block], path: Path) -> Iterator[Labelled]:
             raise InputError.at(path, "This is not a line of a CD-HIT cluster file.", number)
 
 
-def _data(rows: list[Row]) -> Iterator[Row]:
+def _without_comments(rows: list[Row]) -> Iterator[Row]:
     return (row for row in rows if not row.cells[0].startswith("#"))
 
 
@@ -42,11 +46,10 @@ def _is_cath(row: Row) -> bool:
 
 
 def _read_cath(rows: list[Row], path: Path) -> Iterator[Labelled]:
-    for row in _data(rows):
+    for row in _without_comments(rows):
         if not _is_cath(row):
-            raise InputError.at(
-                path, f"A CATH domain list has {CATH_COLUMNS} columns, and this line has not.", row.line
-            )
+            cause = f"A CATH domain list has {CATH_COLUMNS} columns, and this line has not."
+            raise InputError.at(path, cause, row.line)
         id_, *numbers = " ".join(row.cells).split()
         yield row.line, id_, {"CATH superfamily": ".".join(numbers[:4]), "CATH S35 cluster": ".".join(numbers[:5])}
 
@@ -54,7 +57,7 @@ def _read_cath(rows: list[Row], path: Path) -> Iterator[Labelled]:
 def _read_scop(rows: list[Row], path: Path) -> Iterator[Labelled]:
     from Bio.SCOP import Cla
 
-    for row in _data(rows):
+    for row in _without_comments(rows):
         try:
             record = Cla.Record("\t".join(" ".join(row.cells).split()))
         except (ValueError, AssertionError):
@@ -63,12 +66,13 @@ def _read_scop(rows: list[Row], path: Path) -> Iterator[Labelled]:
 
 
 def _read_orthogroups(rows: list[Row], path: Path) -> Iterator[Labelled]:
-    """A row per group, with its members listed in one cell or in a cell per species."""
+    """Yield the members of orthogroups. Each group has a row, with its members in one cell or a cell per species."""
     header: list[str] = []
     started = False
-    for row in _data(rows):
+    for row in _without_comments(rows):
         if group := _ORTHOGROUP.fullmatch(row.cells[0]):
-            started, cells = True, zip_longest(header[1:], row.cells[1:], fillvalue="")
+            started = True
+            cells = zip_longest(header[1:], row.cells[1:], fillvalue="")
             members = " ".join(cell for heading, cell in cells if heading.lower() not in _NOT_MEMBERS)
             yield from ((row.line, id_, {"orthogroup": group[1]}) for id_ in members.replace(",", " ").split())
         elif not started:
@@ -77,8 +81,9 @@ def _read_orthogroups(rows: list[Row], path: Path) -> Iterator[Labelled]:
             raise InputError.at(path, "This row does not start with an orthogroup.", row.line)
 
 
-def recognise(rows: list[Row], path: Path) -> tuple[str, Iterator[Labelled]] | None:
-    head = list(islice(_data(rows), 20))
+def read_known_format(rows: list[Row], path: Path) -> tuple[str, Iterator[Labelled]] | None:
+    """Return the format's name and its entries if the rows are CATH's, SCOP's or orthogroups, and otherwise None."""
+    head = list(islice(_without_comments(rows), 20))
     if head and _is_cath(head[0]):
         return "CATH domain list", _read_cath(rows, path)
     if head and re.search(r"\scl=\d+,cf=\d+", " ".join(head[0].cells)):

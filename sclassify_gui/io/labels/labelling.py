@@ -1,4 +1,4 @@
-"""The user's choice of where a library's families stand."""
+"""The user's choice of where a library's family labels are taken from."""
 
 import re
 from collections.abc import Callable, Collection
@@ -14,7 +14,7 @@ from sclassify_gui.runtime.problems import InputError
 
 @dataclass(frozen=True)
 class Labelling:
-    """The field is taken first, then the pattern picks from it, then the level shortens that."""
+    """How a record's label is found: take the field, pick from it with the pattern, and cut that to the level."""
 
     field: str | None = None  # None: as detected, or the whole header if there is a pattern
     pattern: str | None = None
@@ -25,11 +25,15 @@ class Labelling:
 
 
 def listed(fields: Collection[str]) -> str:
+    """Return the names in quotation marks and separated by commas, for a message."""
     return ", ".join(f'"{name}"' for name in fields)
 
 
 def find_field(wanted: str, fields: Collection[str]) -> str | None:
-    """Case does not matter, OS stands for OS=, and 3 for word 3 or column 3."""
+    """Return the field that the user means, or None.
+
+    Case does not matter, "OS" stands for "OS=", and "3" stands for "word 3" or "column 3".
+    """
     by_spelling = {name.casefold(): name for name in fields}
     spelt = wanted.strip().casefold()
     forms = (spelt, f"{spelt}=", f"word {spelt}", f"column {spelt}")
@@ -38,7 +42,8 @@ def find_field(wanted: str, fields: Collection[str]) -> str | None:
 
 def each_label(values: np.ndarray, change: Callable[[str], str]) -> np.ndarray:
     """Apply the change to every value, working it out once for each distinct one."""
-    return texts(map({value: change(value) for value in set(values)}.__getitem__, values))
+    changed = {value: change(value) for value in set(values)}
+    return texts(map(changed.__getitem__, values))
 
 
 def picked(values: np.ndarray, pattern: str | None) -> np.ndarray:
@@ -50,4 +55,5 @@ def picked(values: np.ndarray, pattern: str | None) -> np.ndarray:
         compiled = re.compile(pattern)
     except (re.error, OverflowError, RecursionError) as error:
         raise InputError(f"The pattern {pattern} is not a regular expression: {error}.") from None
-    return each_label(values, lambda value: captured(compiled, min(compiled.groups, 1), value).strip())
+    group = 1 if compiled.groups else 0  # a pattern with no group picks all that it matches
+    return each_label(values, lambda value: captured(compiled, group, value).strip())

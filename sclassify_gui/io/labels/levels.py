@@ -11,7 +11,8 @@ from sclassify_gui.runtime.problems import InputError
 SCOP_LEVELS = ("class", "fold", "superfamily", "family")
 CATH_LEVELS = ("class", "architecture", "topology", "superfamily")
 UNIPROT_RANKS = ("superfamily", "family", "subfamily", "sub-subfamily")
-_SCOP, _DOTTED = re.compile(r"[a-l](\.\d+)+"), re.compile(r"\w+(\.(\d+|-))+")
+_SCOP = re.compile(r"[a-l](\.\d+)+")
+_DOTTED = re.compile(r"\w+(\.(\d+|-))+")
 _RANK = re.compile(rf".* ({'|'.join(UNIPROT_RANKS)})\.?", re.IGNORECASE)
 _NEXT_RANK = re.compile(r"(?<=family)[,.] ", re.IGNORECASE)
 _NEXT_FAMILY = re.compile(r"(?<=family)\.? ?; ?", re.IGNORECASE)
@@ -30,10 +31,14 @@ def _ranked(family: str) -> list[tuple[str, int]]:
 
 
 def _at_rank(label: str, rank: int) -> str:
-    """A family in no superfamily is its own, and a superfamily that is not divided is one family."""
+    """Cut a UniProt label down to a rank. Its first part always stays.
+
+    So a family in no superfamily is its own superfamily, and a superfamily that is not divided is one family.
+    """
     cut = []
     for parts in map(_ranked, families_in(label)):
-        cut.append(", ".join(part for place, (part, its) in enumerate(parts) if place == 0 or its <= rank))
+        kept = (part for position, (part, part_rank) in enumerate(parts) if position == 0 or part_rank <= rank)
+        cut.append(", ".join(kept))
     return "; ".join(dict.fromkeys(cut))
 
 
@@ -66,7 +71,12 @@ def at_level(labels: np.ndarray, level: str | None) -> np.ndarray:
     distinct = set(labels) - {""}
     levels = levels_of(distinct)
     wanted = level.strip().casefold()
-    depth = levels.index(wanted) + 1 if wanted in levels else int(wanted) if wanted.isdecimal() else 0
+    if wanted in levels:
+        depth = levels.index(wanted) + 1
+    elif wanted.isdecimal():
+        depth = int(wanted)
+    else:
+        depth = 0
     if not 0 < depth <= len(levels):
         raise InputError(f'The labels have no level "{level}". They have {listed(levels) or "no hierarchy"}.')
     if _mostly(_RANK, distinct):

@@ -1,4 +1,7 @@
-"""Writing a file so that a crash or a full disk never harms the earlier one."""
+"""Writing a file so that a crash or a full disk never harms the earlier one.
+
+The content goes into a draft, which is a hidden temporary file beside the target, and the draft is then renamed.
+"""
 
 import io
 import os
@@ -15,7 +18,8 @@ from sclassify_gui.runtime.problems import InputError
 
 Writer = Callable[[IO[bytes]], object]
 ABANDONED_SECONDS = 3_600
-_HELD_BY_THE_SHELL = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")  # these may lead to a file
+# These count as streams even when the shell has redirected them to an ordinary file.
+_DESCRIPTOR_PATHS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 _DRAFT = re.compile(r"\.(.+)\.[0-9a-f]{8}\.part", re.DOTALL)
 
 
@@ -46,7 +50,7 @@ def writing(path: Path) -> Iterator[None]:
 
 def is_stream(path: Path) -> bool:
     """Tell whether this is a pipe or a device such as /dev/stdout, which is written to and never replaced."""
-    redirected = str(path).startswith(_HELD_BY_THE_SHELL)
+    redirected = str(path).startswith(_DESCRIPTOR_PATHS)
     return redirected or (path.exists() and not (path.is_file() or path.is_dir()))
 
 
@@ -105,9 +109,9 @@ def write_draft(draft: Path, target: Path, write: Writer) -> None:
 def replacing(path: Path, write: Writer) -> Iterator[Path]:
     """Write a draft and yield it. It takes the file's place when the block ends without an error."""
     target = link_target(path)
-    for abandoned, name in drafts_in(target.parent).items():
-        if name == target.name[:LONGEST_NAME] and (name == target.name or is_abandoned(abandoned)):
-            discard(abandoned)
+    for old_draft, name in drafts_in(target.parent).items():
+        if name == target.name[:LONGEST_NAME] and (name == target.name or is_abandoned(old_draft)):
+            discard(old_draft)
     draft = draft_path(target)
     try:
         with writing(path):

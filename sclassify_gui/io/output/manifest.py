@@ -8,11 +8,13 @@ from typing import Any
 from sclassify_gui.io.output.files import discard, write_file
 
 MANIFEST_NAME = ".sclassify-files.json"
-STANDS_ALONE = ""
+STANDS_ALONE = ""  # the `result` of a file that belongs to no set of results
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenFile:
+    """The manifest's record of one file."""
+
     sha256: str
     result: str  # identifies the result that the file shows, or STANDS_ALONE
 
@@ -22,28 +24,28 @@ class Change:
     """A replacement that has begun. It is recorded first, so that one that is cut short can be undone."""
 
     token: str  # names the backups
-    added: dict[str, Written]
+    added: dict[str, WrittenFile]
     displaced: list[str]  # the files that were there, and are replaced or deleted
 
 
 @dataclass(frozen=True)
 class Manifest:
-    """Files go by their path in the folder, with forward slashes."""
+    """The files that SClassify wrote in a folder, by their paths in it, with forward slashes."""
 
-    files: dict[str, Written] = field(default_factory=dict)
-    pending: Change | None = None
+    files: dict[str, WrittenFile] = field(default_factory=dict)
+    pending: Change | None = None  # a replacement that has begun and not ended
 
 
 def _inside(name: str) -> str:
-    """A folder may come from somebody else, so its manifest must not reach outside it."""
+    """Return the name, or raise ValueError if it leads outside the folder, which may have come from somebody else."""
     path = PureWindowsPath(name)  # this knows the roots and separators of every system
     if path.anchor or ".." in path.parts or "\0" in name:
         raise ValueError(name)
     return name
 
 
-def _entries(stored: dict[str, Any]) -> dict[str, Written]:
-    return {_inside(name): Written(str(each["sha256"]), str(each["result"])) for name, each in stored.items()}
+def _entries(stored: dict[str, Any]) -> dict[str, WrittenFile]:
+    return {_inside(name): WrittenFile(str(each["sha256"]), str(each["result"])) for name, each in stored.items()}
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -21,13 +21,13 @@ class FileConflict(InputError):
 def _identity(path: str | Path) -> tuple[int, int | str] | None:
     """Return what is equal for all the paths and links that lead to one file, or None if there is no file."""
     try:
-        facts = Path(path).stat()
+        status = Path(path).stat()
     except (OSError, ValueError):
         return None
-    return facts.st_dev, facts.st_ino or os.path.realpath(path)  # some network drives number no files
+    return status.st_dev, status.st_ino or os.path.realpath(path)  # some network drives number no files
 
 
-class Guard:
+class OverwriteGuard:
     """Looks at each file that is about to be replaced or deleted, and then refuses all that must not be."""
 
     def __init__(self, inputs: Iterable[Source], force: bool) -> None:
@@ -45,7 +45,11 @@ class Guard:
                 self._moved_checksums.add(source.sha256)
 
     def admit(self, path: Path, written: Collection[str]) -> bool:
-        """Return False for an input, and note a file whose checksum is none of those `written` under its name."""
+        """Check a file that is about to be replaced or deleted. Return False if it is an input, and otherwise True.
+
+        `written` holds the checksums of what SClassify wrote under this name. A file with none of them is noted for
+        `refuse_conflicts`.
+        """
         with writing(path):
             if path.is_dir():
                 raise InputError.at(path, "It cannot be written (it is a folder).")
@@ -58,7 +62,8 @@ class Guard:
             sha256 = checksum(path)
         # An input that has been moved or copied is known by its content. Our own output may be equal to one
         # that is safe elsewhere, as when an exported library was copied and then used.
-        if sha256 in (self._moved_checksums if sha256 in written else self._input_checksums):
+        protected = self._moved_checksums if sha256 in written else self._input_checksums
+        if sha256 in protected:
             return False
         if sha256 not in written:
             (self._changed if written else self._unknown).append(str(path))
@@ -81,7 +86,10 @@ class Guard:
 
 
 def _checksum_file(path: Path) -> Path:
-    """A file that stands alone has its own record, so that jobs and users who share a folder share no file."""
+    """Return the hidden file that records this one's checksum.
+
+    A file that stands alone has its own record, so that jobs and users who share a folder share no file.
+    """
     return path.with_name(f".{path.name[: 4 * LONGEST_NAME]}.sclassify-sha256")
 
 
@@ -95,7 +103,7 @@ def check_file(path: Path, inputs: Iterable[Source], force: bool, opened_as: Seq
     """Refuse to replace a single file that is not ours. `opened_as` holds its checksum if the user has it open."""
     with writing(path):
         is_empty = path.is_file() and not path.stat().st_size  # mktemp and workflow managers make these for us
-    guard = Guard(inputs, force or is_empty)
+    guard = OverwriteGuard(inputs, force or is_empty)
     if not guard.admit(path, [*_recorded(path), *opened_as]):
         raise InputError.at(path, IS_INPUT)
     guard.refuse_conflicts()

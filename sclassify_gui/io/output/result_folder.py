@@ -29,11 +29,11 @@ from sclassify_gui.io.output.manifest import (
     STANDS_ALONE,
     Change,
     Manifest,
-    Written,
+    WrittenFile,
     read_manifest,
     write_manifest,
 )
-from sclassify_gui.io.output.overwriting import IS_INPUT, Guard
+from sclassify_gui.io.output.overwriting import IS_INPUT, OverwriteGuard
 from sclassify_gui.io.text import checksum
 from sclassify_gui.runtime.monitor import Monitor
 from sclassify_gui.runtime.problems import InputError, some_of
@@ -58,7 +58,7 @@ def _outdated(folder: Path, plan: Plan, manifest: Manifest, inputs: Sequence[Sou
     checksums = defaultdict[str, list[str]](list)
     for name, written in manifest.files.items():
         checksums[name.casefold()].append(written.sha256)  # Windows and macOS ignore case
-    guard = Guard(inputs, force)
+    guard = OverwriteGuard(inputs, force)
     for name in plan.results:
         if not guard.admit(folder / name, checksums[name.casefold()]):
             raise InputError.at(folder / name, IS_INPUT)
@@ -74,12 +74,13 @@ def _outdated(folder: Path, plan: Plan, manifest: Manifest, inputs: Sequence[Sou
     return outdated
 
 
-def _place_of(folder: Path, name: str, change: Change) -> Path:
-    """A link is written through, but to delete one is to delete the link alone."""
+def _target_of(folder: Path, name: str, change: Change) -> Path:
+    """Return the path that the change acts on: a link's target if the file is written, or the link if it is deleted."""
     return link_target(folder / name) if name in change.added else folder / name
 
 
 def _is_in_place(folder: Path, name: str, change: Change) -> bool:
+    """Tell whether the change has put its new file under this name."""
     path = folder / name
     return name in change.added and path.is_file() and checksum(path) == change.added[name].sha256
 
@@ -89,14 +90,14 @@ def _undo(folder: Path, manifest: Manifest) -> Manifest:
     if not (change := manifest.pending):
         return manifest
     for name in reversed(dict.fromkeys([*change.added, *change.displaced])):
-        place = _place_of(folder, name, change)
-        backup = draft_path(place, change.token)
+        target = _target_of(folder, name, change)
+        backup = draft_path(target, change.token)
         with writing(folder / name):
             is_new = _is_in_place(folder, name, change)
-            if os.path.lexists(backup) and (is_new or not os.path.lexists(place)):
-                backup.replace(place)
+            if os.path.lexists(backup) and (is_new or not os.path.lexists(target)):
+                backup.replace(target)
             elif is_new and name not in change.displaced:
-                place.unlink()
+                target.unlink()
     write_manifest(folder, Manifest(manifest.files))
     return Manifest(manifest.files)
 
@@ -107,20 +108,21 @@ def _swap(folder: Path, manifest: Manifest, change: Change, drafts: Mapping[str,
     write_manifest(folder, begun)
     try:
         for name in reversed(change.displaced):
-            place = _place_of(folder, name, change)
+            target = _target_of(folder, name, change)
             # Where case is ignored, two names may have been one file.
             with writing(folder / name), suppress(FileNotFoundError):
-                place.replace(draft_path(place, change.token))
+                target.replace(draft_path(target, change.token))
         kept = {name: written for name, written in manifest.files.items() if (folder / name).is_file()}
         for name, draft in drafts.items():
             with writing(folder / name):
-                draft.replace(_place_of(folder, name, change))
-        write_manifest(folder, done := Manifest(kept | change.added))
+                draft.replace(_target_of(folder, name, change))
+        done = Manifest(kept | change.added)
+        write_manifest(folder, done)
     except BaseException:
         _undo(folder, begun)
         raise
     for name in change.displaced:
-        discard(draft_path(_place_of(folder, name, change), change.token))
+        discard(draft_path(_target_of(folder, name, change), change.token))
     return done
 
 
@@ -144,7 +146,10 @@ def _locked(folder: Path, monitor: Monitor) -> Iterator[Manifest]:
 
 
 def _clear_drafts(folder: Path, plan: Plan) -> None:
-    """Under the lock, no result's draft is in use. That of a search or a project, which takes no lock, may be."""
+    """Delete the drafts that earlier jobs left. The folder must be locked, so that no result's draft is in use.
+
+    A search or a project is written with no lock, so its draft is deleted only once it is abandoned.
+    """
     for subfolder in {Path(pattern).parent for pattern in plan.usual_files}:
         for draft, name in drafts_in(folder / subfolder).items():
             is_result = subfolder.name or name in (*plan.usual_files, MANIFEST_NAME)
@@ -170,26 +175,31 @@ def write_folder(
         try:
             for name, write in writers.items():
                 monitor.check()
-                with writing(path := folder / name):
+                path = folder / name
+                with writing(path):
                     if is_stream(path):
                         write_file(path, write)
                     else:
                         drafts[name] = draft_path(link_target(path))
                         write_draft(drafts[name], path, write)
             outdated = _outdated(folder, plan, manifest, inputs, force)  # again: writing may have taken minutes
-            added = {name: Written(checksum(draft), plan.results[name]) for name, draft in drafts.items()}
+            added = {name: WrittenFile(checksum(draft), plan.results[name]) for name, draft in drafts.items()}
             displaced = [*outdated, *(name for name in drafts if (folder / name).exists())]
             manifest = _swap(folder, manifest, Change(os.urandom(8).hex(), added, displaced), drafts)
         finally:
             for draft in drafts.values():
                 discard(draft)
+    return _notes_on_earlier_results(folder, plan, manifest, writers, outdated)
 
+
+def _notes_on_earlier_results(
+    folder: Path, plan: Plan, manifest: Manifest, just_written: Collection[str], outdated: list[str]
+) -> list[str]:
+    """Return sentences that name the files that were deleted, and those of other results that are still there."""
     current = {STANDS_ALONE, *plan.results.values()}
     others = [name for name, written in manifest.files.items() if written.result not in current]
     lookalikes = {path for pattern in plan.usual_files for path in folder.glob(pattern)}
-    unrecorded = (
-        lookalikes - {folder / name for name in (*manifest.files, *writers)} - {folder / name for name in plan.spared}
-    )
+    unrecorded = lookalikes - {folder / name for name in (*manifest.files, *just_written, *plan.spared)}
     others += sorted(path.relative_to(folder).as_posix() for path in unrecorded)
     sentences = []
     if outdated:

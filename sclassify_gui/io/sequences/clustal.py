@@ -1,6 +1,6 @@
 """Clustal alignments, as Clustal, MUSCLE, MAFFT, Kalign and T-Coffee write them.
 
-These programs cut names short, so two rows may have the same one. Rows therefore go by their place in a block.
+These programs cut names short, so two rows may have the same one. Rows are therefore matched by position.
 """
 
 import re
@@ -26,7 +26,10 @@ class _Row(NamedTuple):
 
 
 def _rows_per_block(rows: list[_Row]) -> int:
-    """A block ends at a gap between lines, after which its names come again in order."""
+    """Return how many rows each block of the alignment has, which is the number of sequences.
+
+    A block ends at a gap between lines, after which its names come again in order.
+    """
     steps = [after.line - before.line for before, after in pairwise(rows)]
     usual_step = min(steps, default=1)
     ends = [count for count, step in enumerate(steps, 1) if step > usual_step]
@@ -35,14 +38,13 @@ def _rows_per_block(rows: list[_Row]) -> int:
     def repeats(count: int) -> bool:
         return names[count] == names[0] and names[count:] == names[:-count]
 
-    if not ends and len({len(row.letters) for row in rows}) > 1:  # an editor has removed the gaps
+    if not ends and len({len(row.letters) for row in rows}) > 1:  # an editor has removed the blank lines
         ends = list(range(1, len(rows)))
-    elif (
-        not ends and len(rows[0].letters) in BLOCK_WIDTHS
-    ):  # as above, or there is one sequence, and all blocks are full
+    elif not ends and len(rows[0].letters) in BLOCK_WIDTHS:
+        # All blocks are full, and either the blank lines were removed or there is only one sequence.
         ends = [count for count in range(1, len(rows)) if len(rows) % count == 0 and repeats(count)]
-    again = [count for count in ends if names[count] == names[0]]
-    return next(filter(repeats, again), again[0] if again else len(rows))
+    candidates = [count for count in ends if names[count] == names[0]]
+    return next(filter(repeats, candidates), candidates[0] if candidates else len(rows))
 
 
 def read_clustal(blocks: Iterable[Block], records: Records, path: Path) -> None:
@@ -57,7 +59,9 @@ def read_clustal(blocks: Iterable[Block], records: Records, path: Path) -> None:
         rows.append(_Row(number, found[1], found[2]))
     size = _rows_per_block(rows)
     for index, row in enumerate(rows):
-        if row.name != rows[index % size].name or len(row.letters) != len(rows[index - index % size].letters):
+        in_first_block = rows[index % size]
+        top_of_block = rows[index - index % size]
+        if row.name != in_first_block.name or len(row.letters) != len(top_of_block.letters):
             raise InputError.at(path, "This Clustal alignment is malformed: its rows do not line up.", row.line)
     if len(rows) % size:
         raise InputError.at(path, "This Clustal alignment is cut short.", rows[-1].line)

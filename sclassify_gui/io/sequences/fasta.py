@@ -28,7 +28,10 @@ def first_header(head: Block) -> int | None:
 
 
 def _next_header(text: str, start: int) -> int:
-    """A > in mid-line counts, since `cat` puts one there after a file with no final newline."""
+    """Return where the next header starts, or the length of the text if there is none.
+
+    A > in mid-line counts, except in a comment, since `cat` puts one there after a file with no final newline.
+    """
     at = text.find(">", start)
     while at > 0 and text[at - 1] != "\n":
         line_start = max(text.rfind("\n", start, at) + 1, start)
@@ -38,16 +41,20 @@ def _next_header(text: str, start: int) -> int:
     return at if at >= 0 else len(text)
 
 
-def _sequence_on_header(header: str, all_are: bool) -> tuple[str, str]:
-    """Part "id<TAB>sequence", as a spreadsheet saves FASTA. A short last word is a sequence only if all of them are."""
+def _sequence_on_header(header: str, all_on_headers: bool) -> tuple[str, str]:
+    """Split "id<TAB>sequence", as a spreadsheet saves FASTA, into the header and the sequence.
+
+    A short last word is a sequence only if `all_on_headers` says that the whole file is written in this way.
+    """
     found = _LAST_CELL.search(header)
-    if not (found and (all_are or _PLAINLY_A_SEQUENCE.fullmatch(found[1]))):
+    if not (found and (all_on_headers or _PLAINLY_A_SEQUENCE.fullmatch(found[1]))):
         return header, ""
     separator = header[found.start() - 1]
     return header[: found.start()].replace(separator, " "), found[1]
 
 
 def _has_sequences_on_headers(text: str) -> bool:
+    """Tell whether the text has no lines of sequence, and most of its first headers end in one."""
     if _SEQUENCE_LINE.search(text):
         return False
     headers = [line for line in text.split("\n", 200)[:200] if line.lstrip().startswith(">")]
@@ -63,13 +70,15 @@ def _raw_records(text: str, at: int, line: int, blocks: Iterator[Block]) -> Iter
         body_start = text.find("\n", at) + 1
         end = _next_header(text, body_start)
         if end == len(text) and end - at <= LONGEST_RECORD and (block := next(blocks, None)):
-            text, at = text[at:] + block.text, 0
+            text = text[at:] + block.text
+            at = 0
             continue
         body = text[body_start:end]
         yield line, text[at + 1 : body_start - 1], body, len(body) <= LONGEST_RECORD
         line += body.count("\n") + 1
         while end == len(text) and (block := next(blocks, None)):  # pass over the rest of one that is too long
-            text, end = block.text, _next_header(block.text, 0)
+            text = block.text
+            end = _next_header(text, 0)
             line = block.line + text.count("\n", 0, end)
         at = end
 
@@ -82,16 +91,18 @@ def read_fasta(blocks: Iterator[Block], at: int, records: Records) -> None:
             records.problems.append(Problem(records.file, number, "", "Ignored: text before the first > header."))
     all_on_headers = _has_sequences_on_headers(text[at:])
     is_hh_suite = text.lstrip().startswith("#A3M#") or ".a3m" in records.file.lower()[-8:]
-    for line, header, body, is_whole in _raw_records(text, at, first_line + text.count("\n", 0, at), blocks):
+    header_line = first_line + text.count("\n", 0, at)
+    for line, header, body, is_whole in _raw_records(text, at, header_line, blocks):
         if ";" in body or "#" in body or "!" in body or "/" in body:
             body = _COMMENT.sub("", body)
         if not body or body.isspace():
             header, body = _sequence_on_header(header, all_on_headers)
-        id_, description, *_ = *header.split(None, 1), "", ""
+        words = header.split(None, 1)
+        id_ = words[0] if words else ""
+        description = words[1] if len(words) > 1 else ""
         if header.startswith(OVERRUN):
-            records.problems.append(
-                Problem(records.file, line, id_, "Ignored: a stray copy after the end of an entry.")
-            )
+            cause = "Ignored: a stray copy after the end of an entry."
+            records.problems.append(Problem(records.file, line, id_, cause))
         elif ANNOTATION_ROW.fullmatch(id_) or (is_hh_suite and _CONSENSUS_ROW.fullmatch(id_)):
             records.ignore_annotation(id_, line)
         else:

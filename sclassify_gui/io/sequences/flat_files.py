@@ -37,9 +37,9 @@ class _Protein(NamedTuple):
 
     @property
     def description(self) -> str:
-        """As NCBI writes it: the product, then the other facts in brackets."""
-        facts = {"gene": self.gene, "locus_tag": self.locus_tag, "organism": self.organism}
-        return " ".join([self.product, *(f"[{key}={value}]" for key, value in facts.items() if value)]).strip()
+        """The description as NCBI writes it: the product, then the other qualifiers in brackets."""
+        qualifiers = {"gene": self.gene, "locus_tag": self.locus_tag, "organism": self.organism}
+        return " ".join([self.product, *(f"[{key}={value}]" for key, value in qualifiers.items() if value)]).strip()
 
 
 def _has_all_translations(lines: list[str]) -> bool:
@@ -54,14 +54,15 @@ def _entries(blocks: Iterable[Block], records: Records, path: Path) -> Iterator[
     """Yield the number of each entry's first line, and its lines."""
     first = 0
     lines: list[str] = []
-    stray = skips_dna = False
+    has_reported_stray_text = skips_dna = False
     for number, line in numbered_lines(blocks):
         line = line.replace("\xa0", " ")  # as in a web page
         if START.match(line):
             if lines:
                 break
-            first, lines = number, [line.rstrip()]
-            stray = skips_dna = False
+            first = number
+            lines = [line.rstrip()]
+            has_reported_stray_text = skips_dna = False
         elif lines and line.rstrip() == "//":
             yield first, [*lines, "//"]
             lines = []
@@ -69,14 +70,15 @@ def _entries(blocks: Iterable[Block], records: Records, path: Path) -> Iterator[
             if not skips_dna:
                 lines.append(line.rstrip())
                 skips_dna = line.startswith(("ORIGIN", "SQ   ")) and _has_all_translations(lines)
-        elif line.strip() and not stray:
-            stray = True
+        elif line.strip() and not has_reported_stray_text:
+            has_reported_stray_text = True
             records.problems.append(Problem(records.file, number, "", "Ignored: text outside any entry."))
     if lines:
         raise InputError.at(path, "This entry is cut short: no // ends it.", first)
 
 
 def _form(first_line: str) -> str:
+    """Return which of the FORMS an entry has, going by its first line."""
     if first_line.startswith("LOCUS"):
         return "GenPept" if re.search(r"\d +aa\b", first_line) else "GenBank"
     is_uniprot = re.search(r"(?i)reviewed;|STANDARD;.*PRT;|PRELIMINARY;", first_line)
@@ -88,6 +90,7 @@ def _text(lines: Iterable[str]) -> io.StringIO:
 
 
 def _uniprot(first: int, lines: list[str]) -> _Protein:
+    """Return the protein of a UniProt entry. `first` is the number of the entry's first line."""
     from Bio import SwissProt
 
     entry = SwissProt.read(_text(line for line in lines if not line.startswith(_UNUSED_UNIPROT_LINES)))
@@ -110,11 +113,12 @@ def _uniprot(first: int, lines: list[str]) -> _Protein:
 
 
 def _qualifier(features: Iterable[Any], key: str) -> str:
+    """Return the first value that any of the features has for this qualifier, or an empty text."""
     return next((feature.qualifiers[key][0] for feature in features if feature.qualifiers.get(key)), "")
 
 
 def _translation(feature: Any, entry: Any) -> tuple[str, str]:
-    """Return a CDS's protein, or else the reason why it has none."""
+    """Return a CDS's protein sequence and the reason why it has none. One of the two is empty."""
     from Bio.Data.CodonTable import TranslationError
 
     if given := _qualifier([feature], "translation"):
@@ -130,7 +134,7 @@ def _translation(feature: Any, entry: Any) -> tuple[str, str]:
         return "", "it has no /translation, and the entry lacks the DNA to make one"
 
 
-def _annotated(first: int, lines: list[str], form: str) -> list[_Protein]:
+def _genbank_or_embl(first: int, lines: list[str], form: str) -> list[_Protein]:
     """Return a protein entry's one protein, or a protein for each CDS of a DNA entry."""
     from Bio import SeqIO
 
@@ -139,8 +143,8 @@ def _annotated(first: int, lines: list[str], form: str) -> list[_Protein]:
         # Prokka and others let a long name run into the length, which Biopython refuses. Neither is needed.
         unit = "aa           " if form == "GenPept" else "bp    DNA    "
         length = found[1] if (found := _LENGTH.search(lines[0])) else "1"
-        shape = "circular" if " circular" in lines[0] else "linear  "  # a gene may span the origin
-        lines = [f"LOCUS       {'unnamed':<16} {length:>11} {unit} {shape} UNK 01-JAN-1980", *lines[1:]]
+        topology = "circular" if " circular" in lines[0] else "linear  "  # a gene may span the origin
+        lines = [f"LOCUS       {'unnamed':<16} {length:>11} {unit} {topology} UNK 01-JAN-1980", *lines[1:]]
     entry = SeqIO.read(_text(lines), "embl" if form == "EMBL" else "genbank")
     id_ = name if entry.id in ("unnamed", "unknown", "XXX", "") or entry.id[0] in ".<" else entry.id
     organism = _qualifier(entry.features, "organism") or entry.annotations.get("organism", "").strip(". ")
@@ -155,14 +159,15 @@ def _annotated(first: int, lines: list[str], form: str) -> list[_Protein]:
         return [whole._replace(product=whole.product or entry.description.removesuffix(f" [{organism}]"))]
 
     proteins = []
-    starts = (number for number, line in enumerate(lines, first) if _CDS.match(line))
+    cds_lines = (number for number, line in enumerate(lines, first) if _CDS.match(line))
     for count, feature in enumerate((feature for feature in entry.features if feature.type == "CDS"), 1):
         accession = _qualifier([feature], "protein_id")
         names = (_qualifier([feature], key) for key in ("locus_tag", "gene", "label"))
-        # gnl| marks a provisional id, and those tools' own FASTA files use the locus tag.
-        usable = accession if accession and not accession.startswith("gnl|") else next(filter(None, names), accession)
+        # gnl| marks a provisional id. The annotation tools that write one use the locus tag in their FASTA files.
+        has_final_id = accession and not accession.startswith("gnl|")
+        protein_id = accession if has_final_id else next(filter(None, names), accession)
         sequence, skipped_because = _translation(feature, entry)
-        coded = protein(usable or f"{id_}_{count}", sequence, next(starts, first), [feature])
+        coded = protein(protein_id or f"{id_}_{count}", sequence, next(cds_lines, first), [feature])
         proteins.append(coded._replace(skipped_because=skipped_because))
     return proteins
 
@@ -175,7 +180,7 @@ def read_flat_file(blocks: Iterable[Block], records: Records, path: Path) -> tup
         form = _form(lines[0])
         try:
             with warnings.catch_warnings(action="ignore"):
-                proteins = [_uniprot(first, lines)] if form == "UniProt text" else _annotated(first, lines, form)
+                proteins = [_uniprot(first, lines)] if form == "UniProt text" else _genbank_or_embl(first, lines, form)
         except MemoryError:
             raise
         except Exception as error:  # Biopython's parsers fail with errors of many kinds

@@ -28,20 +28,20 @@ _UNCLEAR = (
 )
 
 
-def _own_field(part: Entries) -> str | None:
-    """Return the field of a file that gives its own families wherever it lies, as a Stockholm file of many does."""
+def _own_family_field(part: Entries) -> str | None:
+    """Return the field that holds a file's families if its name does not, as in a Stockholm file of many."""
     if part.form == "Stockholm":
         return ID if len(set(part.fields[ID]())) > 1 else None
     return part.default if part.default == EXPORTED_FAMILY or part.form == "table" else None
 
 
 def _families(part: Entries) -> np.ndarray:
-    return part.fields[_own_field(part) or FILE_NAME]()
+    return part.fields[_own_family_field(part) or FILE_NAME]()
 
 
 def _unclear_name(parts: list[Entries]) -> Path | None:
     """Return a file whose name is also in another subfolder, or any file if no name says more than protein.faa."""
-    paths = [part.path for part in parts if not _own_field(part)]
+    paths = [part.path for part in parts if not _own_family_field(part)]
     if paths and all(_NAMES_NO_FAMILY.fullmatch(name_of_file(path)) for path in paths):
         return paths[0]
     folder_of: dict[str, Path] = {}
@@ -53,7 +53,10 @@ def _sequences(proteins: Proteins) -> set[bytes]:
 
 
 def _without_repeats(parts: list[Entries], ignored: list[Problem]) -> list[Entries]:
-    """NCBI, Prokka and Bakta write a genome's proteins both as FASTA and as GenBank or EMBL, side by side."""
+    """Leave out each GenBank, EMBL or UniProt file whose proteins are all in a file of another format beside it.
+
+    NCBI, Prokka and Bakta write a genome's proteins both as FASTA and as GenBank or EMBL, side by side.
+    """
     annotated = [part for part in parts if part.form in flat_files.FORMS]
     folders = {part.path.parent for part in annotated}
     earlier = defaultdict[Path, list[tuple[Entries, set[bytes]]]](list)
@@ -62,16 +65,21 @@ def _without_repeats(parts: list[Entries], ignored: list[Problem]) -> list[Entri
             earlier[part.path.parent].append((part, _sequences(part.proteins)))
     repeats = set()
     for part in annotated:
-        own, beside = _sequences(part.proteins), earlier[part.path.parent]
-        if twin := next((other for other, its in beside if other.form != part.form and own and own <= its), None):
-            ignored.append(Problem(str(part.path), 0, "", f"File ignored. Its proteins are in {twin.path.name} too."))
+        own = _sequences(part.proteins)
+        beside = earlier[part.path.parent]
+        supersets = (other for other, sequences in beside if other.form != part.form and own and own <= sequences)
+        if superset := next(supersets, None):
+            cause = f"File ignored. Its proteins are in {superset.path.name} too."
+            ignored.append(Problem(str(part.path), 0, "", cause))
             repeats.add(part)
         else:
             beside.append((part, own))
     return [part for part in parts if part not in repeats]
 
 
-def _across(parts: list[Entries], name: str) -> Field:
+def _joined_field(parts: list[Entries], name: str) -> Field:
+    """Return one field for all the files, which is empty for the proteins of a file that lacks it."""
+
     def values(part: Entries) -> np.ndarray:
         return part.fields[name]() if name in part.fields else texts([""] * len(part.proteins))
 
@@ -92,8 +100,8 @@ def read_folder(folder: Path, read_file: Callable[[InputFile, Monitor], Entries]
                 raise
             ignored.append(Problem(str(file.path), 0, "", f"File ignored. {error.cause}"))
     if not parts:
-        telling = [problem for problem in ignored if OWN_RESULTS in problem.cause] or ignored
-        example = f" {telling[0]}" if telling else ""
+        reasons = [problem for problem in ignored if OWN_RESULTS in problem.cause] or ignored
+        example = f" {reasons[0]}" if reasons else ""
         raise InputError.at(folder, f"The folder holds no sequence files with proteins.{example}")
 
     proteins = Proteins.join([part.proteins for part in parts])
@@ -113,7 +121,7 @@ def read_folder(folder: Path, read_file: Callable[[InputFile, Monitor], Entries]
         **in_headers,
     }
     for name in dict.fromkeys(name for part in parts for name in part.fields):
-        fields.setdefault(name, _across(parts, name))
+        fields.setdefault(name, _joined_field(parts, name))
     if unclear := _unclear_name(parts):
         return Entries(folder, "folder", proteins, fields, None, _UNCLEAR.format(unclear.relative_to(folder)))
     return Entries(folder, "folder", proteins, fields, FILE_NAME)

@@ -13,7 +13,9 @@ from sclassify_gui.io.text import Block, numbered_lines
 from sclassify_gui.runtime.problems import InputError
 
 START = "# STOCKHOLM"
-ID, ACCESSION, DESCRIPTION = "ID", "AC", "DE"
+ID = "ID"
+ACCESSION = "AC"
+DESCRIPTION = "DE"
 _RUN_COMMENT = "#=GF CC run="
 _UNUSED_MARKUP = ("#=GR", "#=GC")
 
@@ -21,6 +23,7 @@ Lines = list[tuple[int, str]]
 
 
 def _alignments(blocks: Iterable[Block], path: Path) -> Iterator[Lines]:
+    """Yield the numbered lines of each alignment, without the #=GR and #=GC lines."""
     lines: Lines = []
     for number, raw in numbered_lines(blocks):
         line = raw.strip()
@@ -38,15 +41,17 @@ def _alignments(blocks: Iterable[Block], path: Path) -> Iterator[Lines]:
 
 
 def read_stockholm(blocks: Iterable[Block], records: Records, path: Path) -> dict[str, list[str]]:
-    """Returns each record's ID, AC and DE: those of its alignment."""
+    """Add a record for each row of each alignment.
+
+    Return the fields ID, AC and DE, and the run if the file is an export. A record has the values of its alignment.
+    """
     from pyhmmer.easel import MSAFile
 
     fields: dict[str, list[str]] = {ID: [], ACCESSION: [], DESCRIPTION: [], RUN: []}
     for count, lines in enumerate(_alignments(blocks, path)):
+        text = "".join(f"{line}\n" for _, line in lines)
         try:
-            with MSAFile(
-                io.BytesIO("\n".join([*(line for _, line in lines), ""]).encode()), format="stockholm"
-            ) as file:
+            with MSAFile(io.BytesIO(text.encode()), format="stockholm") as file:
                 alignment = file.read()
         except (ValueError, EOFError) as error:
             reason = str(error).removeprefix("Could not parse file: ").rstrip(".")
@@ -82,7 +87,8 @@ def write_stockholm(
     names = distinct(ids, _row_name)
     file.write(f"{START} 1.0\n#=GF ID {name}\n#=GF DE {one_line(description)}\n")
     file.write(f"{_RUN_COMMENT}{run}\n#=GF SQ {len(rows)}\n")
-    if any(marks := list(marks)):
+    marks = list(marks)
+    if any(marks):
         file.writelines(f"#=GS {id_} DE edited={mark or 'no'}\n" for id_, mark in zip(names, marks, strict=True))
     width = max(map(len, names))
     file.writelines(f"{id_:<{width}} {row}\n" for id_, row in zip(names, rows, strict=True))
