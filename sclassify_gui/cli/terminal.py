@@ -19,10 +19,13 @@ LOG_INTERVAL = 10.0  # seconds between progress lines, where there is no termina
 
 
 class BadInput(click.ClickException):
+    """An error in what the user gave. It is printed as a sentence, with no traceback."""
+
     exit_code = 2
 
 
 def say(message: str) -> None:
+    """Print a message on standard error."""
     click.echo(message, err=True)
 
 
@@ -33,6 +36,7 @@ def warn(sentences: Sequence[str]) -> None:
 
 
 def warn_of(problems: Sequence[Problem], all_listed_in: str = "") -> None:
+    """Print each problem as a warning, or only the first few if `all_listed_in` names a file that has them all."""
     for problem in problems[: PROBLEMS_SHOWN if all_listed_in else None]:
         say(f"Warning: {problem}")
     if all_listed_in and len(problems) > PROBLEMS_SHOWN:
@@ -41,24 +45,25 @@ def warn_of(problems: Sequence[Problem], all_listed_in: str = "") -> None:
 
 @contextmanager
 def job(threads: int | None, scheduler: str | None = None) -> Iterator["Monitor"]:
-    """Shows the monitor's progress, and turns bad input into a sentence and exit status 2."""
+    """Yield a monitor whose progress is shown, and turn bad input into a sentence and exit status 2."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn
 
     from sclassify_gui.runtime.monitor import Monitor, Pace
 
-    pace, logged = Pace(), time.monotonic()
+    pace = Pace()
+    last_logged = time.monotonic()
     on_terminal = sys.stderr.isatty()
     columns = (BarColumn(), TextColumn("{task.description}", markup=False))
     bar = Progress(*columns, console=Console(stderr=True), transient=True, disable=not on_terminal)
     task = bar.add_task("", total=1)
 
     def show(stage: str, fraction: float) -> None:
-        nonlocal logged
+        nonlocal last_logged
         sentence = pace.describe(stage, fraction)
         bar.update(task, description=sentence, completed=fraction)
-        if not on_terminal and time.monotonic() - logged > LOG_INTERVAL:
-            logged = time.monotonic()
+        if not on_terminal and time.monotonic() - last_logged > LOG_INTERVAL:
+            last_logged = time.monotonic()
             say(sentence)
 
     try:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sclassify_gui.align.pairwise import Alignment
 from sclassify_gui.data.arrays import texts
 from sclassify_gui.data.result import Result
 from sclassify_gui.data.table import Column, Table
@@ -12,6 +13,7 @@ from sclassify_gui.report.tables import confidence_column, evalue_column, score_
 
 
 def candidates(result: Result, found: Candidates, heading: str = "candidate") -> Table:
+    """Return a row for each candidate family. `heading` names the first column."""
     columns = (
         Column(heading, result.annotation.families[found.families], "A family with a hit at E = 10 or better."),
         confidence_column(
@@ -25,49 +27,46 @@ def candidates(result: Result, found: Candidates, heading: str = "candidate") ->
 
 
 def hits(report: QueryReport) -> Table:
+    """Return a row for each hit in a query's report, with the identity and coverage of its alignment."""
     alignments = report.alignments
 
     def share(name: str, values: list[float], help_: str) -> Column:
         return Column(name, np.array(values), help_, "{:.3f}".format, "{:.0%}".format)
 
-    def coverage(side: int, lengths: np.ndarray) -> list[float]:
-        return [
-            (each.span(side)[1] - each.span(side)[0] + 1) / length
-            for each, length in zip(alignments, lengths, strict=True)
-        ]
+    def aligned_length(alignment: Alignment, side: int) -> int:
+        first, last = alignment.span(side)
+        return last - first + 1
 
+    spans = texts("{}..{}".format(*each.span(0)) for each in alignments)
+    identities = [each.matches / max(len(each.columns), 1) for each in alignments]
+    query_coverage = [aligned_length(each, 0) / len(report.sequence) for each in alignments]
+    hit_coverage = [
+        aligned_length(each, 1) / length for each, length in zip(alignments, report.proteins.lengths, strict=True)
+    ]
     columns = (
         Column("hit", report.proteins.ids, "A library member or another query."),
-        Column(
-            "along_query", texts("{}..{}".format(*each.span(0)) for each in alignments), "Blue: in the query's family."
-        ),
+        Column("along_query", spans, "Blue: in the query's family."),
         evalue_column("evalue", report.significances, "Hits as good as this that chance alone would give."),
-        share(
-            "identity",
-            [each.matches / max(len(each.columns), 1) for each in alignments],
-            "Identical columns of the alignment.",
-        ),
-        share(
-            "coverage",
-            coverage(0, np.full(len(alignments), len(report.sequence))),
-            "Share of the query that is aligned.",
-        ),
+        share("identity", identities, "Identical columns of the alignment."),
+        share("coverage", query_coverage, "Share of the query that is aligned."),
         Column("family", report.families, "The hit's family."),
-        share("hit_coverage", coverage(1, report.proteins.lengths), "Share of the hit that is aligned."),
+        share("hit_coverage", hit_coverage, "Share of the hit that is aligned."),
     )
     return Table("hits", columns)
 
 
 def members(result: Result, report: FamilyReport) -> Table:
-    queries = report.members - result.first_query
-    roles = texts(["library", "query"])[(queries >= 0).astype(int)]
+    """Return a row for each library member and query in a family. Only queries have a score and a confidence."""
+    is_query = report.members >= result.first_query
+    queries = np.maximum(report.members - result.first_query, 0)
+    roles = texts(["library", "query"])[is_query.astype(int)]
     roles[report.representative] += ", representative"
     columns = (
         Column("member", report.proteins.ids, "Its id."),
         Column("role", roles, "The representative shares the most short words with the others."),
         Column("length", report.proteins.lengths, "Residues."),
-        score_column(np.where(queries >= 0, result.annotation.scores[np.maximum(queries, 0)], np.nan)),
-        confidence_column(np.where(queries >= 0, result.annotation.confidences[np.maximum(queries, 0)], np.nan)),
+        score_column(np.where(is_query, result.annotation.scores[queries], np.nan)),
+        confidence_column(np.where(is_query, result.annotation.confidences[queries], np.nan)),
         Column("description", report.proteins.descriptions, "The rest of the header."),
     )
     return Table("members", columns)

@@ -35,13 +35,17 @@ from sclassify_gui.runtime.monitor import Monitor
 from sclassify_gui.runtime.problems import InputError
 
 
-def _marks(result: Result, numbers: np.ndarray) -> np.ndarray:
+def _edits(result: Result, numbers: np.ndarray) -> np.ndarray:
+    """Return the kind of edit that last touched each of these proteins. A library member has none."""
     first = result.first_query
     return np.where(numbers < first, "", result.annotation.edited[np.maximum(numbers - first, 0)])
 
 
 class _Exporter:
-    """Each method named after an export gives its files."""
+    """Makes a result's exports. Each of EXPORTS has a method of that name, which returns its writers by file name.
+
+    `numbers` are library members and queries, numbered together as the targets of hits are.
+    """
 
     def __init__(
         self, result: Result, monitor: Monitor, annotate: Annotator | None, families: np.ndarray | None
@@ -50,35 +54,42 @@ class _Exporter:
         self._annotation = result.annotation
         self._monitor = monitor
         self._annotate = annotate
-        self._chosen = families
-        self._first = result.first_query
+        self._chosen_families = families
+        self._first_query = result.first_query
         self._of_structures = result.rule == "consensus"
         self._record = placements.placement_record(result) if self._of_structures else files.analysis_record(result)
         self.left_out: list[str] = []
         self.result_id = result_id(self._record, result.annotation.labels)
-        self._family_of = family_of = result.family_of_everyone
-        self._by_family = np.argsort(family_of, kind="stable")[np.count_nonzero(family_of == NO_FAMILY) :]
-        self._starts = offsets(np.bincount(family_of[self._by_family], minlength=len(self._annotation.families)))
+        self._family_of = result.family_of_everyone
+        # The proteins that have a family, sorted by it, and where each family starts among them.
+        without_family = np.count_nonzero(self._family_of == NO_FAMILY)
+        self._by_family = np.argsort(self._family_of, kind="stable")[without_family:]
+        sizes = np.bincount(self._family_of[self._by_family], minlength=len(self._annotation.families))
+        self._starts = offsets(sizes)
 
     def _members(self, family: int) -> np.ndarray:
+        """Return the numbers of the family's library members and queries, as far as their sequences are at hand."""
         members = self._by_family[self._starts[family] : self._starts[family + 1]]
         return members[has_sequence(self._result, members)] if self._result.library.is_excerpt else members
 
     def _queries(self, family: int) -> np.ndarray:
-        return self._members(family)[self._members(family) >= self._first]
+        """Return the numbers of the family's queries."""
+        members = self._members(family)
+        return members[members >= self._first_query]
 
-    def _each(self, stage: str, from_family: int) -> Iterator[int]:
-        """The chosen families, or else those from `from_family` on that have queries."""
+    def _each_family(self, stage: str, from_family: int) -> Iterator[int]:
+        """Yield the chosen families, or else those from `from_family` on that have queries, and report progress."""
         with_queries = from_family + np.flatnonzero(self._annotation.sizes[from_family:])
-        families = with_queries if self._chosen is None else self._chosen
+        families = with_queries if self._chosen_families is None else self._chosen_families
         for done, family in enumerate(families.tolist()):
             self._monitor.report(stage, done / len(families))
             yield family
 
     @cached_property
     def _alignments(self) -> dict[int, MultipleAlignment]:
+        """The multiple alignment of each chosen or new family. One that cannot be aligned is noted in `left_out`."""
         found = {}
-        for family in self._each("Aligning families", self._annotation.known_families):
+        for family in self._each_family("Aligning families", self._annotation.known_families):
             try:
                 found[family] = align_family(gathered(self._result, self._members(family)), self._monitor)
             except InputError as error:
@@ -86,7 +97,7 @@ class _Exporter:
         return found
 
     @cached_property
-    def _words(self) -> np.ndarray:
+    def _family_words(self) -> np.ndarray:
         """Each family's name as one word. The last entry, for no family, is empty."""
         return texts([*family_words(self._annotation.families), ""])
 
@@ -97,7 +108,7 @@ class _Exporter:
             [*self._result.queries.names, *self._result.library.proteins.names],
             lambda name: one_line(name).strip() or "_",
         )
-        return np.roll(texts(names), self._first)
+        return np.roll(texts(names), self._result.library.member_count)
 
     @cached_property
     def _ids(self) -> np.ndarray:
@@ -105,13 +116,17 @@ class _Exporter:
         return texts(distinct(self._names, fasta_id))
 
     def _headers(self, numbers: np.ndarray, key: str, descriptions: np.ndarray) -> Iterator[str]:
-        """`run=` also shows our readers where the family ends and the description starts."""
-        words = self._words[self._family_of[numbers]]
-        columns = self._ids[numbers], words, _marks(self._result, numbers), descriptions
-        provisional = "provisional=yes" * self._result.is_provisional
-        for id_, word, mark, description in zip(*columns, strict=True):
-            family = word and f"{key}{word} run={self.result_id}"
-            yield f"{id_} {family} {mark and f'edited={mark}'} {provisional} {description}"
+        """Yield each protein's FASTA header, with `key` before its family.
+
+        `run=` also shows our readers where the family ends and the description starts.
+        """
+        words = self._family_words[self._family_of[numbers]]
+        columns = (self._ids[numbers], words, _edits(self._result, numbers), descriptions)
+        provisional = "provisional=yes" if self._result.is_provisional else ""
+        for id_, word, edit, description in zip(*columns, strict=True):
+            family = f"{key}{word} run={self.result_id}" if word else ""
+            edited = f"edited={edit}" if edit else ""
+            yield f"{id_} {family} {edited} {provisional} {description}"
 
     def write_proteins(self, numbers: np.ndarray, file: TextIO) -> None:
         """Write FASTA, with each protein's family and edit in its header."""
@@ -120,88 +135,97 @@ class _Exporter:
 
     @cached_property
     def _tables(self) -> list[Table]:
-        tables = (placements.placement_tables if self._of_structures else files.analysis_tables)(self._result)
+        make_tables = placements.placement_tables if self._of_structures else files.analysis_tables
+        tables = make_tables(self._result)
         return list(map(marked_provisional, tables)) if self._result.is_provisional else tables
 
     def tables(self) -> dict[str, Writer]:
+        """Return a TSV file for each table, and run.json."""
         return table_writers(self._tables, self._record)
 
     def workbook(self) -> dict[str, Writer]:
+        """Return one workbook with all the tables."""
         return {"results.xlsx": partial(write_workbook, self._tables, self._monitor)}
 
     def report(self) -> dict[str, Writer]:
+        """Return the HTML report."""
         annotate = self._annotate
         assert annotate is not None
         return {"report.html": text_writer(lambda file: file.write(page(self._result, annotate, self._monitor)))}
 
     def fasta(self) -> dict[str, Writer]:
-        """Structures have files only for their new families."""
-        families = list(self._each("Listing families", self._annotation.known_families if self._of_structures else 0))
+        """Return a file of queries for each family, and one of the unassigned. Structures get only new families."""
+        from_family = self._annotation.known_families if self._of_structures else 0
+        families = list(self._each_family("Listing families", from_family))
         groups = {
             f"{FAMILY_FOLDER}/{name}.fasta": self._queries(family)
             for name, family in zip(file_names(self._annotation.families[families]), families, strict=True)
         }
-        if self._chosen is None and not self._of_structures:
-            groups["unassigned.fasta"] = self._first + np.flatnonzero(self._annotation.status == Status.unassigned)
+        if self._chosen_families is None and not self._of_structures:
+            unassigned = np.flatnonzero(self._annotation.status == Status.unassigned)
+            groups["unassigned.fasta"] = self._first_query + unassigned
         return {name: text_writer(partial(self.write_proteins, numbers)) for name, numbers in groups.items()}
 
     def alignments(self) -> dict[str, Writer]:
+        """Return one Stockholm file with the families' multiple alignments."""
+
         def write(file: TextIO) -> None:
             for family, alignment in self._alignments.items():
-                marks = _marks(self._result, self._members(family))
-                ids = self._ids[self._members(family)]
-                write_stockholm(
-                    self._words[family],
-                    self._annotation.families[family],
-                    self.result_id,
-                    ids,
-                    alignment.rows,
-                    marks,
-                    file,
-                )
+                members = self._members(family)
+                word = self._family_words[family]
+                name = self._annotation.families[family]
+                edits = _edits(self._result, members)
+                write_stockholm(word, name, self.result_id, self._ids[members], alignment.rows, edits, file)
 
         return {"alignments.sto": text_writer(write)}
 
     def profiles(self) -> dict[str, Writer]:
+        """Return one HMMER file with the families' profile HMMs."""
+
         def write(file: TextIO) -> None:
             for done, (family, alignment) in enumerate(self._alignments.items()):
                 self._monitor.report("Building profiles", done / len(self._alignments))
-                edited = _marks(self._result, self._members(family)).any()
-                file.write(profile_text(alignment, self._words[family], "edited by hand" * bool(edited)))
+                is_edited = _edits(self._result, self._members(family)).any()
+                description = "edited by hand" if is_edited else ""
+                file.write(profile_text(alignment, self._family_words[family], description))
 
         return {"profiles.hmm": text_writer(write)}
 
     def trees(self) -> dict[str, Writer]:
+        """Return one Newick file with a line for each family's merge tree."""
+
         def write(file: TextIO) -> None:
-            names = texts(distinct(self._names[self._first :], tree_label))
-            for family in self._each("Drawing trees", self._annotation.known_families):
-                tree = merge_tree(self._result, family, self._queries(family) - self._first)
+            names = texts(distinct(self._names[self._first_query :], tree_label))
+            for family in self._each_family("Drawing trees", self._annotation.known_families):
+                tree = merge_tree(self._result, family, self._queries(family) - self._first_query)
                 file.write(newick(tree, self._annotation.families[family], names, self._annotation.edited) + "\n")
 
         return {"trees.nwk": text_writer(write)}
 
     def network(self) -> dict[str, Writer]:
-        annotation = self._annotation
-        wanted = (
-            annotation.status != Status.skipped if self._chosen is None else np.isin(annotation.family_of, self._chosen)
-        )
+        """Return the network of hits as GraphML, for the chosen families or else for every query that was used."""
+        if self._chosen_families is None:
+            wanted = self._annotation.status != Status.skipped
+        else:
+            wanted = np.isin(self._annotation.family_of, self._chosen_families)
         return {"network.graphml": text_writer(partial(write_graphml, self._result, np.flatnonzero(wanted)))}
 
     def library(self) -> dict[str, Writer]:
-        """The library and every assigned query. The table keeps names that have spaces."""
+        """Return the library with every assigned query, as FASTA and as a table, which keeps names that have spaces."""
         if self._result.library.is_excerpt:
             self.left_out.append("The library was not exported, because the project holds only an excerpt of it.")
             return {}
         numbers = self._by_family
         proteins = gathered(self._result, numbers)
         # A header's family word is no part of the description, and would be repeated at each export.
-        old_labels = np.append(self._result.library.labels, "")[np.minimum(numbers, self._first)]
+        labels_then_blank = np.append(self._result.library.labels, "")  # every query gets the blank
+        old_labels = labels_then_blank[np.minimum(numbers, self._first_query)]
         descriptions = texts(map(_without_label, proteins.descriptions, old_labels))
         columns = {
             "id": self._names[numbers],
             "family": texts(map(readable_name, self._annotation.families))[self._family_of[numbers]],
             "sequence": texts(map(proteins.sequence, range(len(proteins)))),
-            "edited": _marks(self._result, numbers),
+            "edited": _edits(self._result, numbers),
             RUN: np.full(len(numbers), self.result_id, object),
             "description": descriptions,
         }
@@ -215,6 +239,7 @@ class _Exporter:
 
 
 def _without_label(description: str, label: str) -> str:
+    """Return the description without the fields of an earlier export, or without the label if that comes first."""
     if exported := EXPORTED_HEADER.match(description):
         return description[exported.end() :].lstrip()
     first, _, rest = description.partition(" ")
@@ -239,10 +264,12 @@ def result_files(
     """
     possible = placements.EXPORTED if result.rule == "consensus" else list(EXPORTS)
     exporter = _Exporter(result, monitor, annotate, families)
-    exporter.left_out += [PROVISIONAL] * result.is_provisional
+    if result.is_provisional:
+        exporter.left_out.append(PROVISIONAL)
     exporter.left_out += result.notices
     writers: dict[str, Writer] = {}
-    for name in (wanted := wanted or possible):
+    wanted = wanted or possible
+    for name in wanted:
         if name in possible:
             make: Callable[[], dict[str, Writer]] = getattr(exporter, name)
             writers |= make()

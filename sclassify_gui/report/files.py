@@ -1,4 +1,4 @@
-"""Results on disk."""
+"""What is written for a classification, an evaluation or a search of sequences: the tables and run.json."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -23,24 +23,24 @@ from sclassify_gui.report.result_files import ResultFiles, result_id, table_writ
 from sclassify_gui.validate.cross_validation import Evaluation
 
 
-def input_facts(sources: Sequence[Source]) -> list[dict[str, str]]:
+def input_records(sources: Sequence[Source]) -> list[dict[str, str]]:
     """Describe input files for run.json."""
     return [source.facts for source in sources]
 
 
 def _run_record(settings: Settings, search: str, library: Proteins, curves: Iterable[Curves]) -> dict[str, Any]:
-    scoring = {"search": search, "matrix": MATRIX_NAME, "gap_open": GAP_OPEN, "gap_extend": GAP_EXTEND}
+    """Return the part of run.json that a classification and an evaluation share."""
+    scoring: dict[str, Any] = {"search": "imported"}
+    if not settings.hits:
+        scoring = {"search": search, "matrix": MATRIX_NAME, "gap_open": GAP_OPEN, "gap_extend": GAP_EXTEND}
     given = {name: value for name, value in vars(settings).items() if name != "requested"}
     requested = {name: value for name, value in settings.requested._asdict().items() if name != "decider"}
-    facts = ("method", "rule", "library_size", "tested", "tested_families", "singletons", "redundancy")
+    curve_fields = ("method", "rule", "library_size", "tested", "tested_families", "singletons", "redundancy")
     return {
         "version": __version__,
-        "inputs": {"library": input_facts(library.sources)},
-        "parameters": given
-        | requested
-        | {"rule": settings.rule_in_use}
-        | ({"search": "imported"} if settings.hits else scoring),
-        "curves": [{fact: getattr(each, fact) for fact in facts} for each in curves],
+        "inputs": {"library": input_records(library.sources)},
+        "parameters": given | requested | {"rule": settings.rule_in_use} | scoring,
+        "curves": [{name: getattr(each, name) for name in curve_fields} for each in curves],
     }
 
 
@@ -53,11 +53,11 @@ def analysis_tables(result: Result) -> list[Table]:
 
 
 def analysis_record(result: Result) -> dict[str, Any]:
-    """Return the content of run.json."""
+    """Return the content of a classification's run.json."""
     calibrated = result.rule == "calibrated"
     record = _run_record(result.settings, str(result.searches), result.library.proteins, result.summary.curves.values())
-    record["inputs"]["queries"] = input_facts(result.queries.sources)
-    record["inputs"]["hits"] = input_facts(result.hit_sources)
+    record["inputs"]["queries"] = input_records(result.queries.sources)
+    record["inputs"]["hits"] = input_records(result.hit_sources)
     record["parameters"] |= {
         "cutoff": result.cutoff,
         "cutoff_is_auto": result.requested.cutoff is None,
@@ -71,7 +71,7 @@ def analysis_record(result: Result) -> dict[str, Any]:
     record["provisional"] = result.is_provisional
     record["doubt"] = result.summary.doubt._asdict()
     record["edits"] = [
-        {"kind": e.kind, "family": e.family, "was": e.was, "proteins": len(e.keys)} for e in result.edits
+        {"kind": edit.kind, "family": edit.family, "was": edit.was, "proteins": len(edit.keys)} for edit in result.edits
     ]
     return record
 
@@ -81,21 +81,21 @@ def evaluation_files(evaluation: Evaluation) -> ResultFiles:
     curves = list(evaluation.curves.values())
     search = str(Searches.chosen(evaluation.settings.search, evaluation.library, np.zeros(0), in_batch=False))
     record = _run_record(evaluation.settings, search, evaluation.library.proteins, curves)
-    record["inputs"]["hits"] = input_facts(evaluation.sources)
+    record["inputs"]["hits"] = input_records(evaluation.sources)
     record["limits"] = [
         {
             "method": method,
             "rule": rule,
-            "cutoff": each.cutoff,
-            "min_confidence": each.confidence,
-            "reason": each.reason,
+            "cutoff": thresholds.cutoff,
+            "min_confidence": thresholds.confidence,
+            "reason": thresholds.reason,
         }
-        for (method, rule), each in evaluation.choices.items()
+        for (method, rule), thresholds in evaluation.choices.items()
     ]
     tradeoffs = tables.tradeoffs([(method, each) for (method, _), each in evaluation.tradeoffs.items()])
-    found = [tables.curves(curves), tradeoffs, *breakdown_tables(evaluation), problem_table(evaluation.problems)]
+    all_tables = [tables.curves(curves), tradeoffs, *breakdown_tables(evaluation), problem_table(evaluation.problems)]
     inputs = (*evaluation.library.proteins.sources, *evaluation.sources)
-    return ResultFiles(table_writers(found, record), result_id(record), inputs)
+    return ResultFiles(table_writers(all_tables, record), result_id(record), inputs)
 
 
 def write_search(search: Search, path: Path, force: bool) -> None:

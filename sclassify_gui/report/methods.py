@@ -16,7 +16,7 @@ _PUBLISHED = {
     "sequential": "Queries were assigned one after another to the family with the best mean -log10 E",
 }
 _PUBLISHED_WITH_NO_LIBRARY = "Groups of queries were merged with each other, best mean -log10 E first"
-_PREFILTERED = {  # by whether library pairs were, and query pairs
+_PREFILTERED = {  # by whether the prefilter was used in the library, and among the queries
     (False, False): "",
     (True, False): " A prefilter chose which library proteins to align with each query.",
     (False, True): " A prefilter chose which pairs of queries to align.",
@@ -41,11 +41,12 @@ def _search(result: Result) -> str:
     if result.settings.hits:
         return f"E-values were taken from {result.settings.hits.name}."
     searches = result.searches
-    prefiltered = searches.in_library and searches.fast_in_library, searches.in_batch and searches.fast_in_batch
+    fast_in_library = searches.in_library and searches.fast_in_library
+    fast_in_batch = searches.in_batch and searches.fast_in_batch
     return (
         f"Pairs were compared by exact Smith-Waterman alignment ({MATRIX_NAME}; a gap of k residues costs "
         f"{GAP_OPEN} + {GAP_EXTEND}k), with e-values corrected for length, composition and repeats."
-        + _PREFILTERED[prefiltered]
+        + _PREFILTERED[fast_in_library, fast_in_batch]
     )
 
 
@@ -56,6 +57,7 @@ def _published_rule(result: Result) -> str:
 
 
 def _coefficients(result: Result) -> str:
+    """Say where the logistic models' coefficients came from."""
     general = "the general coefficients that come with SClassify"
     if not result.curves:
         return f"They had {general}."
@@ -81,9 +83,11 @@ def _calibrated_rule(result: Result, min_confidence: float) -> str:
     return " ".join(sentences)
 
 
-def _limits(result: Result) -> str:
-    def how(asked: float | None) -> str:
-        return "chosen automatically" if asked is None else "set by hand"
+def _thresholds(result: Result) -> str:
+    """Say which thresholds were automatic, and why those are what they are."""
+
+    def how(requested: float | None) -> str:
+        return "chosen automatically" if requested is None else "set by hand"
 
     sentence = f"The cutoff was {how(result.requested.cutoff)}"
     if result.rule == "calibrated":
@@ -92,11 +96,11 @@ def _limits(result: Result) -> str:
 
 
 def methods_paragraph(result: Result) -> str:
-    """Describe the inputs, the search, the rule, the limits and the edits, for a paper's methods section."""
-    least = result.min_confidence
+    """Describe the inputs, the search, the rule, the thresholds and the edits, for a paper's methods section."""
+    min_confidence = result.min_confidence
     if not result.library.is_empty or result.settings.method != "single":
-        rule = _published_rule(result) if least is None else _calibrated_rule(result, least)
-        sentences = [_inputs(result), _search(result), rule, _limits(result)]
+        rule = _published_rule(result) if min_confidence is None else _calibrated_rule(result, min_confidence)
+        sentences = [_inputs(result), _search(result), rule, _thresholds(result)]
     else:
         sentences = [_inputs(result), "The single method builds no families, so every protein was left unassigned."]
     if result.curves and result.settings.max_identity is not None:

@@ -38,12 +38,12 @@ TABLES: dict[Command, str] = {
 
 @dataclass(frozen=True)
 class ResultFiles:
-    """Files by their path in the folder."""
+    """The files of one result, ready to be written. `writers` has them by their path in the folder."""
 
     writers: Mapping[str, Writer]
-    result: str  # equal for all the exports of one result
+    result: str  # its `result_id`, which is the same for all the exports of one result
     inputs: Sequence[Source]
-    has_every_family: bool = False  # as a FASTA file
+    has_every_family: bool = False  # each family has its FASTA file, so any earlier one is outdated
     subfolder: str = ""
     left_out: Sequence[str] = ()  # sentences, complete once the files are written
 
@@ -68,19 +68,24 @@ def _table_files(commands: Iterable[Command]) -> list[str]:
 
 
 def _usual_files() -> list[str]:
+    """Return patterns for every file that any result may write."""
     names = dict.fromkeys([RUN_FILE, *_table_files(TABLES), *EXPORT_FILES, *LIBRARY_FILES])
     return [*names, *(f"{STRUCTURES_FOLDER}/{name}" for name in names)]
 
 
 def is_result_file(folder: Path, path: Path) -> bool:
-    """Tell whether the path is the folder itself, or a name that results in it may take."""
-    folder, path = Path(os.path.realpath(folder)), Path(os.path.realpath(path))
-    is_named_so = any(path.match(name) and path.parents[name.count("/")] == folder for name in _usual_files())
-    return is_named_so or path in (folder, *folder.parents)
+    """Tell whether the path is the folder itself, a folder above it, or a name that results in it may take."""
+    folder = Path(os.path.realpath(folder))
+    path = Path(os.path.realpath(path))
+    has_result_name = any(path.match(name) and path.parents[name.count("/")] == folder for name in _usual_files())
+    return has_result_name or path in (folder, *folder.parents)
 
 
 def _plan(folder: Path, results: Mapping[str, str], complete_folders: tuple[str, ...] = ()) -> Plan:
-    """A new run.json outdates the files of every other result, so that the folder shows the run that it describes."""
+    """Return what writing these files will do to the folder. `results` gives each file's result id.
+
+    A new run.json outdates the files of every other result, so that the folder shows the run that it describes.
+    """
     has_run = RUN_FILE in results
 
     def outdates(name: str, result: str) -> bool:
@@ -111,7 +116,7 @@ def write_results(
             path = Path(part.subfolder, name).as_posix()
             writers[path] = write
             results[path] = STANDS_ALONE if name in LIBRARY_FILES else part.result
-    # Last, so that a folder with a run.json is complete even after a kill.
+    # run.json is written last, so that a folder with a run.json is complete even after a kill.
     writers = dict(sorted(writers.items(), key=lambda item: item[0] == RUN_FILE))
     complete = tuple(f"{Path(part.subfolder, FAMILY_FOLDER).as_posix()}/" for part in parts if part.has_every_family)
     inputs = [source for part in parts for source in part.inputs]

@@ -25,36 +25,43 @@ GAP = ord("-")
 
 @dataclass(frozen=True, eq=False)
 class MultipleAlignment:
+    """Proteins aligned to a profile HMM, with a row for each."""
+
     proteins: Proteins
     rows: list[str]  # insertions in lower case, padded with dots
-    in_profile: np.ndarray  # bool per column
+    in_profile: np.ndarray  # bool per column: it is a match state, and not an insertion
 
     @cached_property
     def core(self) -> np.ndarray:
-        """uint8 (proteins, columns), without the insertions."""
-        return np.frombuffer("".join(self.rows).encode(), np.uint8).reshape(len(self.rows), -1)[:, self.in_profile]
+        """The rows without their insertions, as ASCII codes: uint8 (proteins, match states)."""
+        letters = np.frombuffer("".join(self.rows).encode(), np.uint8).reshape(len(self.rows), -1)
+        return letters[:, self.in_profile]
 
     @cached_property
     def consensus(self) -> tuple[np.ndarray, np.ndarray]:
-        """Per core column: the commonest residue (a gap where most rows have one), and its share of the rows."""
+        """Each core column's commonest residue (a gap where most rows have one), and that residue's share of rows."""
         letters = np.arange(ord("A"), ord("Z") + 1, dtype=np.uint8)
         counts = np.array([np.count_nonzero(self.core == letter, axis=0) for letter in letters])
-        return np.where(2 * counts.sum(axis=0) >= len(self.rows), letters[counts.argmax(axis=0)], GAP), counts.max(
-            axis=0
-        ) / len(self.rows)
+        half_filled = 2 * counts.sum(axis=0) >= len(self.rows)
+        commonest = np.where(half_filled, letters[counts.argmax(axis=0)], GAP)
+        conservation = counts.max(axis=0) / len(self.rows)
+        return commonest, conservation
 
 
 def _digital(proteins: Proteins) -> list["DigitalSequence"]:
+    """Return the sequences in HMMER's encoding, each named by its index."""
     from pyhmmer.easel import Alphabet, TextSequence
 
-    unknown, amino = str.maketrans("*.?", "XXX"), Alphabet.amino()
+    to_unknown = str.maketrans("*.?", "XXX")
+    amino = Alphabet.amino()
     return [
-        TextSequence(name=str(index), sequence=proteins.sequence(index).translate(unknown)).digitize(amino)
+        TextSequence(name=str(index), sequence=proteins.sequence(index).translate(to_unknown)).digitize(amino)
         for index in range(len(proteins))
     ]
 
 
 def _aligned(profile: "HMM", sequences: list["DigitalSequence"], monitor: Monitor) -> "TextMSA":
+    """Return the sequences aligned to the profile. They are traced a few at a time, on the monitor's threads."""
     from pyhmmer.easel import DigitalSequenceBlock, TextMSA
     from pyhmmer.plan7 import TraceAligner, Traces
 
@@ -72,30 +79,36 @@ def _aligned(profile: "HMM", sequences: list["DigitalSequence"], monitor: Monito
 
 
 def _align_all(proteins: Proteins, monitor: Monitor) -> "TextMSA":
+    """Build a profile from the representative, refine it on growing samples, and align all the proteins to it."""
     from pyhmmer.plan7 import Background, Builder
 
     seed = representative(proteins)
     if proteins.lengths[seed] * proteins.lengths.max() > MOST_CELLS:
         raise InputError(f"Proteins of {proteins.lengths.max():,} residues are too long for a multiple alignment.")
-    sequences, order = _digital(proteins), np.argsort(proteins.keys)
+    sequences = _digital(proteins)
+    order = np.argsort(proteins.keys)
     amino = sequences[seed].alphabet
     profile = Builder(amino).build(sequences[seed], Background(amino))[0]
-    for size in TRAINING_ROUNDS if len(proteins) > 1 else ():
-        profile = build_hmm(_aligned(profile, [sequences[at] for at in order[:size]], monitor), "family")
+    if len(proteins) > 1:
+        for size in TRAINING_ROUNDS:
+            sample = [sequences[at] for at in order[:size]]
+            profile = build_hmm(_aligned(profile, sample, monitor), "family")
     return _aligned(profile, sequences, monitor)
 
 
 def align_family(proteins: Proteins, monitor: Monitor) -> MultipleAlignment:
+    """Return a multiple alignment of the proteins. Raise InputError if they are too long for one."""
     aligned = _align_all(proteins, monitor)
-    return MultipleAlignment(
-        proteins, list(map(str, aligned.alignment)), np.array(list(aligned.reference or "")) == "x"
-    )
+    rows = list(map(str, aligned.alignment))
+    in_profile = np.array(list(aligned.reference or "")) == "x"
+    return MultipleAlignment(proteins, rows, in_profile)
 
 
 def profile_text(alignment: MultipleAlignment, name: str, description: str) -> str:
-    """In HMMER 3's format. `name` is one word."""
+    """Return the alignment's profile HMM in HMMER 3's format. `name` must be one word."""
     profile = build_hmm(alignment_of(alignment.rows), name)
     file = io.BytesIO()
-    profile.command_line, profile.description = None, description or None
+    profile.command_line = None
+    profile.description = description or None
     profile.write(file)
     return file.getvalue().decode()

@@ -13,25 +13,30 @@ from sclassify_gui.runtime.problems import counted
 
 @dataclass(frozen=True, eq=False)
 class FamilyReport:
+    """One family's proteins and nearest known families, as the inspector shows them."""
+
     family: int
-    members: np.ndarray
+    members: np.ndarray  # library members and queries, numbered together
     proteins: Proteins
-    representative: int  # among the members
-    nearest: Candidates  # the other known families
+    representative: int  # an index into `members`
+    nearest: Candidates  # the other known families that its queries hit
     summary: str
 
 
 def explain_family(result: Result, family: int) -> FamilyReport:
-    members, queries = members_of(result, family), result.annotation.members(family)
-    proteins, nearest = gathered(result, members), candidates(result, queries, library_only=True)
-    chosen, lengths = representative(proteins), proteins.lengths
-    asked, known = (
-        counted(len(queries), "query", "queries"),
-        counted(int(np.count_nonzero(result.library.family_of == family)), "member"),
-    )
-    made_of = (
-        f"Known family: {known} and {asked}" if family < result.annotation.known_families else f"New family of {asked}"
-    )
+    """Return the report on a known or new family."""
+    members = members_of(result, family)
+    queries = result.annotation.members(family)
+    proteins = gathered(result, members)
+    nearest = candidates(result, queries, library_only=True)
+    chosen = representative(proteins)
+    lengths = proteins.lengths
+    query_count = counted(len(queries), "query", "queries")
+    if family < result.annotation.known_families:
+        member_count = counted(int(np.count_nonzero(result.library.family_of == family)), "member")
+        made_of = f"Known family: {member_count} and {query_count}"
+    else:
+        made_of = f"New family of {query_count}"
     summary = (
         f"{made_of}. Lengths {lengths.min():,} to {lengths.max():,}, median {np.median(lengths):,.0f}. "
         f"Representative: {proteins.ids[chosen]}."

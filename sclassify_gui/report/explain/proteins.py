@@ -8,22 +8,32 @@ from sclassify_gui.data.proteins import Proteins
 from sclassify_gui.data.result import Result
 from sclassify_gui.runtime.problems import InputError
 
-WORD = 3
+KMER_LENGTH = 3
 REPRESENTATIVE_CANDIDATES = 500
+
+
+def lengths_of(result: Result, numbers: np.ndarray) -> np.ndarray:
+    """Return how many residues the result holds of each of these proteins."""
+    return np.concatenate([result.library.proteins.lengths, result.queries.lengths])[numbers]
 
 
 def has_sequence(result: Result, numbers: np.ndarray) -> np.ndarray:
     """Tell which of these proteins have their residues. In an excerpt of a library, most members do not."""
-    return np.concatenate([result.library.proteins.lengths, result.queries.lengths])[numbers] > 0
+    return lengths_of(result, numbers) > 0
 
 
 def gathered(result: Result, numbers: np.ndarray) -> Proteins:
-    """In the order given, with ids that are unique among them."""
-    library, queries = result.library.proteins, result.queries
-    in_library = numbers < len(library)
-    sides = ((library, numbers[in_library]), (queries, numbers[~in_library] - len(library)))
-    both = Proteins.join([replace(side.take(at), ids=side.names[at], problems=(), sources=()) for side, at in sides])
-    return replace(both, ids=both.names).take(np.argsort(np.argsort(~in_library, kind="stable")))
+    """Return these proteins in the order given, with ids that are unique among them."""
+
+    def take(proteins: Proteins, chosen: np.ndarray) -> Proteins:
+        return replace(proteins.take(chosen), ids=proteins.names[chosen], problems=(), sources=())
+
+    is_query = numbers >= result.first_query
+    members = take(result.library.proteins, numbers[~is_query])
+    queries = take(result.queries, numbers[is_query] - result.first_query)
+    both = Proteins.join([members, queries])
+    members_first = np.argsort(is_query, kind="stable")  # the order of `both`, which is undone below
+    return replace(both, ids=both.names).take(np.argsort(members_first))
 
 
 def members_of(result: Result, family: int) -> np.ndarray:
@@ -36,26 +46,36 @@ def members_of(result: Result, family: int) -> np.ndarray:
 
 
 def sampled(result: Result, numbers: np.ndarray, most: int) -> np.ndarray:
-    """Seeded by content. Queries get at least half of the places, since they are what the user came to see."""
+    """Return at most so many of these proteins, in a sample that depends on their content and not on their order.
+
+    Half of the sample is reserved for queries, since they are what the user came to see.
+    """
     if len(numbers) <= most:
         return numbers
-    first, queries = result.first_query, result.queries
-    members, asked = numbers[numbers < first], numbers[numbers >= first]
-    asked = asked[np.argsort(queries.keys[asked - first])][: max(most // 2, most - len(members))]
-    members = members[np.argsort(gathered(result, members).keys)][: most - len(asked)]
-    return np.sort(np.concatenate([members, asked]))
+    first = result.first_query
+    members = numbers[numbers < first]
+    queries = numbers[numbers >= first]
+    most_queries = max(most // 2, most - len(members))
+    queries = queries[np.argsort(result.queries.keys[queries - first])][:most_queries]
+    members = members[np.argsort(gathered(result, members).keys)][: most - len(queries)]
+    return np.sort(np.concatenate([members, queries]))
 
 
 def representative(proteins: Proteins) -> int:
-    """The one whose three-letter words are the commonest in the family; fragments and fusions lose."""
+    """Return the index of the protein whose k-mers are the commonest among the others.
+
+    The count is divided by its length, or by the median length if that is more, so fragments and fusions lose.
+    """
     order = np.argsort(proteins.keys)[:REPRESENTATIVE_CANDIDATES]
-    words = []
+    kmers = []
     for index in order:
-        letters = np.frombuffer(proteins.letters(index).ljust(WORD), np.uint8) % 32
-        words.append(np.unique(np.convolve(letters, 32 ** np.arange(WORD), "valid")))
-    counts = np.bincount(np.concatenate(words))
-    usual = np.median(proteins.lengths)
-    fit = [
-        (counts[own] - 1).sum() / max(length, usual) for own, length in zip(words, proteins.lengths[order], strict=True)
+        # Five bits tell the letters apart, so a k-mer is a number in base 32.
+        letters = np.frombuffer(proteins.letters(index).ljust(KMER_LENGTH), np.uint8) % 32
+        kmers.append(np.unique(np.convolve(letters, 32 ** np.arange(KMER_LENGTH), "valid")))
+    counts = np.bincount(np.concatenate(kmers))
+    median_length = np.median(proteins.lengths)
+    scores = [
+        (counts[own] - 1).sum() / max(length, median_length)
+        for own, length in zip(kmers, proteins.lengths[order], strict=True)
     ]
-    return int(order[np.argmax(fit)])
+    return int(order[np.argmax(scores)])

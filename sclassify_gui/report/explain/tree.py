@@ -12,6 +12,8 @@ NONE = -1
 
 @dataclass(eq=False)
 class Node:
+    """A node of a merge tree. A leaf is a query or a known family, and any other node joins its children."""
+
     name: str = ""
     query: int = NONE
     step: int = NONE
@@ -19,7 +21,10 @@ class Node:
     children: list["Node"] = field(default_factory=list)
 
     def walk(self) -> Iterator["Node"]:
-        """Parents before children. No recursion: a family that grows one by one is as deep as it is large."""
+        """Yield this node and all below it, parents before children.
+
+        It does not recurse, because a family that grows one by one is as deep as it is large.
+        """
         stack = [self]
         while stack:
             yield (node := stack.pop())
@@ -31,21 +36,30 @@ def _parent(children: list[Node], score: float, step: int = NONE) -> Node:
 
 
 def merge_tree(result: Result, family: int, queries: np.ndarray) -> Node:
-    """Over these of its queries, with its library members as one leaf. Parts joined by hand meet at score 0."""
-    annotation, names = result.annotation, result.queries.names
-    top = {query: Node(names[query], query) for query in queries.tolist()}
+    """Return the tree of a family's merge steps, over these of its queries and one leaf for its library members.
+
+    Parts that no step joins, such as those joined by hand, meet at score 0.
+    """
+    annotation = result.annotation
+    names = result.queries.names
+    subtrees = {query: Node(names[query], query) for query in queries.tolist()}  # by group, as Steps numbers them
     if family < annotation.known_families:
-        top[len(names) + family] = Node(f"{annotation.families[family]} (library)")
+        subtrees[len(names) + family] = Node(f"{annotation.families[family]} (library)")
     steps = annotation.steps
     cluster_labels = steps.groups_after(len(steps.joined), len(names) + annotation.known_families)
-    for step in np.flatnonzero(np.isin(cluster_labels[steps.joined], cluster_labels[list(top)])).tolist():
-        joined, into = int(steps.joined[step]), int(steps.into[step])
-        if moving := top.pop(joined, None):
-            top[into] = _parent([top[into], moving], float(steps.scores[step]), step) if into in top else moving
-    roots = list(top.values())
+    is_relevant = np.isin(cluster_labels[steps.joined], cluster_labels[list(subtrees)])
+    for step in np.flatnonzero(is_relevant).tolist():
+        joined = int(steps.joined[step])
+        into = int(steps.into[step])
+        if subtree := subtrees.pop(joined, None):
+            if into in subtrees:
+                subtree = _parent([subtrees[into], subtree], float(steps.scores[step]), step)
+            subtrees[into] = subtree
+    roots = list(subtrees.values())
     root = roots[0] if len(roots) == 1 else _parent(roots, 0.0)
+    # Leaves have no score of their own, so they are put a little beyond the best step.
     nodes = list(root.walk())
-    tips = 1.05 * max((node.score for node in nodes if node.children), default=0) + 1
+    leaf_score = 1.05 * max((node.score for node in nodes if node.children), default=0) + 1
     for node in nodes:
-        node.score = min(node.score, tips)
+        node.score = min(node.score, leaf_score)
     return root

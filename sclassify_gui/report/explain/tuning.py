@@ -17,21 +17,21 @@ COUNTED = (Status.known, Status.new, Status.unassigned)
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """The batch, with its edits and its confidence, at each of CUTOFFS."""
+    """The batch's families at each of CUTOFFS, with the edits and the other thresholds kept as they are."""
 
     family_of: np.ndarray  # int32 (cutoffs, queries)
     counts: np.ndarray  # (COUNTED, cutoffs)
 
     def steady_range(self, annotation: Annotation, family: int, cutoff: float) -> tuple[float, float]:
-        """The loosest and tightest cutoffs round the present one between which the family has the same queries."""
+        """Return the loosest and tightest cutoffs round this one between which the family keeps the same queries."""
         members = annotation.members(family)
-        cluster_labels = (
-            np.full(len(CUTOFFS), family) if family < annotation.known_families else self.family_of[:, members[0]]
-        )
-        inside = self.family_of == cluster_labels[:, None]
-        same = inside[:, members].all(axis=1) & (inside.sum(axis=1) == len(members)) & (cluster_labels != NO_FAMILY)
-        same &= (cluster_labels < annotation.known_families) == (family < annotation.known_families)
-        differing = CUTOFFS[~same]
+        is_known = family < annotation.known_families
+        # New families are numbered afresh at each cutoff, so one is followed by its first member.
+        counterparts = np.full(len(CUTOFFS), family) if is_known else self.family_of[:, members[0]]
+        inside = self.family_of == counterparts[:, None]  # (cutoffs, queries)
+        same_queries = inside[:, members].all(axis=1) & (inside.sum(axis=1) == len(members))
+        same_status = (counterparts != NO_FAMILY) & ((counterparts < annotation.known_families) == is_known)
+        differing = CUTOFFS[~(same_queries & same_status)]
         above = differing[differing > cutoff].min(initial=np.inf)
         below = differing[differing < cutoff].max(initial=0)
         steady = [cutoff, *CUTOFFS[(below < CUTOFFS) & (above > CUTOFFS)]]
@@ -49,10 +49,15 @@ def sweep(annotate: Annotator, thresholds: Thresholds, monitor: Monitor) -> Swee
 
 
 def changed(before: Annotation, after: Annotation) -> np.ndarray:
-    """Per query: another status, another known family, or other company in its new family."""
-    differs = (before.status != after.status) | ((after.status == Status.known) & (before.family_of != after.family_of))
-    new = np.flatnonzero((after.status == Status.new) & ~differs)
-    was, is_ = before.family_of[new], after.family_of[new]
-    _, cell, shared = np.unique(was * len(after.families) + is_, return_inverse=True, return_counts=True)
-    differs[new] = (shared[cell] != before.sizes[was]) | (shared[cell] != after.sizes[is_])
+    """Tell for each query whether it has another status, another known family, or other fellows in its new family."""
+    in_other_known_family = (after.status == Status.known) & (before.family_of != after.family_of)
+    differs = (before.status != after.status) | in_other_known_family
+    still_new = np.flatnonzero((after.status == Status.new) & ~differs)
+    family_before = before.family_of[still_new]
+    family_after = after.family_of[still_new]
+    # The numbers of new families may change. One is the same if its overlap with the earlier one is all of both.
+    pair_codes = family_before * len(after.families) + family_after
+    _, pair_of, pair_sizes = np.unique(pair_codes, return_inverse=True, return_counts=True)
+    overlap = pair_sizes[pair_of]
+    differs[still_new] = (overlap != before.sizes[family_before]) | (overlap != after.sizes[family_after])
     return differs
