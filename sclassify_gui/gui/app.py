@@ -16,7 +16,7 @@ from sclassify_gui.gui.main_window import MainWindow
 from sclassify_gui.gui.preferences import current_theme, use_theme
 from sclassify_gui.io.library_files import is_for_consensus
 
-SWITCH_INTERVAL = 0.001
+SWITCH_INTERVAL = 0.001  # seconds
 COLLECT_INTERVAL_MS = 100
 TICKS_PER_FULL_COLLECTION = 600
 
@@ -35,18 +35,23 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
 
 @contextmanager
 def _responsive_interpreter(window: MainWindow) -> Iterator[None]:
-    """Workers hand over the GIL promptly, and never collect garbage: that would halt every thread for
-    a tenth of a second, and could destroy Qt objects outside their thread."""
+    """Make workers hand over the GIL promptly, and collect garbage only on the GUI thread.
+
+    A collection in a worker would halt every thread for a tenth of a second, and could destroy Qt objects outside their
+    thread.
+    """
     ticks = 0
 
     def collect() -> None:
         nonlocal ticks
         ticks += 1
-        full = ticks >= TICKS_PER_FULL_COLLECTION and not window.session.busy
-        gc.collect(2 if full else 0)
-        ticks *= not full
+        is_full = ticks >= TICKS_PER_FULL_COLLECTION and not window.session.busy
+        gc.collect(2 if is_full else 0)
+        if is_full:
+            ticks = 0
 
-    timer, interval = QTimer(window, interval=COLLECT_INTERVAL_MS), sys.getswitchinterval()
+    timer = QTimer(window, interval=COLLECT_INTERVAL_MS)
+    interval = sys.getswitchinterval()
     timer.timeout.connect(collect)
     timer.start()
     sys.setswitchinterval(SWITCH_INTERVAL)
@@ -60,6 +65,7 @@ def _responsive_interpreter(window: MainWindow) -> Iterator[None]:
 
 
 def open_window(arguments: Sequence[str] | None = None) -> MainWindow:
+    """Show a window, and start opening what the command-line arguments name."""
     options = _parse(arguments)
     if current_theme() != "System":
         use_theme(current_theme())
@@ -77,8 +83,11 @@ def open_window(arguments: Sequence[str] | None = None) -> MainWindow:
         if options.queries:
             window.placer.queries(options.queries)
         return window
-    for paths in [options.library] if options.labels and options.library else ([path] for path in options.library):
-        window.loader.library(paths, options.labels)
+    if options.labels and options.library:  # one table labels all the files, so they are one library
+        window.loader.library(options.library, options.labels)
+    else:
+        for path in options.library:
+            window.loader.library([path])
     for path in options.queries:
         window.loader.queries(path)
     if not (options.project or options.library or options.queries):
@@ -87,6 +96,7 @@ def open_window(arguments: Sequence[str] | None = None) -> MainWindow:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the window until it is closed, and return the exit status."""
     _parse(arguments)  # --help needs no display
     app = QApplication.instance() or QApplication(sys.argv[:1])
     app.setApplicationName("SClassify")

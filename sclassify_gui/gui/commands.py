@@ -1,6 +1,7 @@
-"""Actions that know when they apply."""
+"""Menu actions that are enabled only when they apply."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal, Slot
 from PySide6.QtGui import QAction, QKeySequence
@@ -8,31 +9,23 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from sclassify_gui.gui.session import Session
 
-# The others are for sequences alone.
-FOR_STRUCTURES_TOO = {
-    *("new", "open_project", "example", "structure_example", "save", "save_as", "open_queries", "export", "quit"),
-    *(
-        "export_table",
-        "export_curves",
-        "export_inspected",
-        "undo",
-        "redo",
-        "copy",
-        "open_library",
-        "classify",
-        "cancel",
-    ),
-    *("find", "show_sequences", "show_structures", "system", "light", "dark", "help", "about"),
-}
+
+class _Command(NamedTuple):
+    action: QAction
+    when: Callable[[], object] | None
+    for_structures_too: bool
 
 
 class Commands(QObject):
-    starting = Signal()
+    """The window's actions, by name."""
+
+    starting = Signal()  # comes just before any command runs
 
     def __init__(self, window: QWidget, session: Session) -> None:
         super().__init__(window)
-        self._window, self._session = window, session
-        self._actions: dict[str, tuple[QAction, Callable[[], object] | None]] = {}
+        self._window = window
+        self._session = session
+        self._commands: dict[str, _Command] = {}
         for signal in (
             session.selection_changed,
             session.settings_changed,
@@ -42,7 +35,7 @@ class Commands(QObject):
             signal.connect(self.refresh)
 
     def __getitem__(self, name: str) -> QAction:
-        return self._actions[name][0]
+        return self._commands[name].action
 
     def add(
         self,
@@ -52,17 +45,23 @@ class Commands(QObject):
         command: Callable[[], object],
         shortcut: str = "",
         when: Callable[[], object] | None = None,
+        for_structures_too: bool = False,
     ) -> QAction:
+        """Add an action to a menu, and return it.
+
+        It is enabled while `when()` is true, and only on the workbench for sequences unless `for_structures_too`.
+        """
         action = QAction(text, self._window, shortcut=QKeySequence(shortcut))
         action.setObjectName(name)
         action.triggered.connect(self.starting)
         action.triggered.connect(lambda: command())
         menu.addAction(action)
-        self._actions[name] = action, when
+        self._commands[name] = _Command(action, when, for_structures_too)
         return action
 
     @Slot()
     def refresh(self) -> None:
-        for name, (action, when) in self._actions.items():
-            applies = name in FOR_STRUCTURES_TOO or not self._session.on_structures
-            action.setEnabled(applies and (when is None or bool(when())))
+        """Enable the actions that apply, and disable the others."""
+        for action, when, for_structures_too in self._commands.values():
+            suits_workbench = for_structures_too or not self._session.on_structures
+            action.setEnabled(suits_workbench and (when is None or bool(when())))

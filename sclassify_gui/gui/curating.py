@@ -14,17 +14,21 @@ from sclassify_gui.runtime.problems import InputError, counted
 
 
 class Curator:
+    """Turns commands on the selected queries, families or merge step into edits of the project."""
+
     def __init__(self, session: Session, loader: Loader, ask: Asker) -> None:
-        self._session, self._loader, self._ask = session, loader, ask
+        self._session = session
+        self._loader = loader
+        self._ask = ask
 
     @property
-    def _result(self) -> Annotation:
+    def _annotation(self) -> Annotation:
         assert self._session.results is not None
         return self._session.results.analysis.annotation
 
     def _editor(self) -> Editor:
-        """Made before any dialog opens, since new results may arrive behind it."""
-        return Editor(self._result, self._session.inputs.queries, self._session.project.edits)
+        """Return an editor of the results on show. Make it before a dialog opens, since new results may arrive then."""
+        return Editor(self._annotation, self._session.inputs.queries, self._session.project.edits)
 
     def _apply(self, title: str, make: Callable[[], Edits]) -> None:
         try:
@@ -33,35 +37,45 @@ class Curator:
             self._session.failed.emit(str(error))
 
     def rename(self) -> None:
-        editor, family = self._editor(), int(self._session.selection.families[0])
-        old = self._result.families[family]
+        """Ask for a new name for the selected family."""
+        editor = self._editor()
+        family = int(self._session.selection.families[0])
+        old = self._annotation.families[family]
         if (name := self._ask.text("Rename family", "New name:", old)) not in (None, old):
             self._apply("Rename", lambda: editor.rename(family, name or ""))
 
     def merge(self) -> None:
+        """Merge the selected families."""
         self._apply("Merge", lambda: self._editor().merge(self._session.selection.families.tolist()))
 
     def split(self) -> None:
+        """Split a family at the selected merge step."""
         if (step := self._session.selection.step) is not None:
             self._apply("Split", lambda: self._editor().split(step))
 
     def move(self) -> None:
-        editor, queries = self._editor(), self._session.selection.queries
+        """Ask for a family, and move the selected queries to it."""
+        editor = self._editor()
+        queries = self._session.selection.queries
         prompt = f"Move {counted(len(queries), 'protein')} to this family, to a new name, or with no name out of any:"
-        if (name := self._ask.choice("Move", prompt, ["", *self._result.families])) is not None:
+        if (name := self._ask.choice("Move", prompt, ["", *self._annotation.families])) is not None:
             self._apply("Move", lambda: editor.move(queries, name))
 
     def exclude(self) -> None:
+        """Leave the selected queries out of the classification."""
         self._apply("Exclude", lambda: self._editor().exclude(self._session.selection.queries))
 
     def restore(self) -> None:
+        """Remove the edits of the selected queries."""
         self._apply("Remove edits", lambda: self._editor().restore(self._session.selection.queries))
 
     def new_families(self, selected: bool) -> np.ndarray:
+        """Return the numbers of the new families: only the selected ones, or all."""
         if not self._session.results:
             return np.zeros(0, np.int64)
-        families = self._session.selection.families if selected else np.arange(len(self._result.families))
-        return families[families >= self._result.known_families]
+        families = self._session.selection.families if selected else np.arange(len(self._annotation.families))
+        return families[families >= self._annotation.known_families]
 
     def add_to_library(self, selected: bool) -> None:
-        self._loader.grow(self._result, self.new_families(selected))
+        """Add new families to the library: only the selected ones, or all."""
+        self._loader.grow(self._annotation, self.new_families(selected))

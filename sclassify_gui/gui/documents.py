@@ -23,21 +23,27 @@ HITS_PER_EXTRA_MS = 1_000  # large projects are written less often
 
 
 def _lock_for(path: Path) -> QLockFile:
+    """Return the lock that a live window holds on its recovery file."""
     lock = QLockFile(f"{path}.lock")
     lock.setStaleLockTime(0)  # only a dead process frees it
     return lock
 
 
 class Documents(QObject):
-    used = Signal(object)
+    """Keeps track of the project's file, and writes a recovery copy while there is unsaved work."""
+
+    used = Signal(object)  # the path of a project that was opened or saved
 
     def __init__(self, window: QWidget, session: Session, ask: Asker) -> None:
         super().__init__(window)
-        self._window, self._session, self._ask = window, session, ask
+        self._window = window
+        self._session = session
+        self._ask = ask
         self.path: Path | None = None
         self._checksums: dict[Path, str] = {}  # of the project files as this window last read or wrote them
-        self._safe = session.project  # as last saved, opened or given up
-        self._saver, self._timer = Runner(self), QTimer(self, singleShot=True)
+        self._safe_project = session.project  # as last saved, opened or given up
+        self._saver = Runner(self)
+        self._timer = QTimer(self, singleShot=True)
         self._recovery = recovery_folder() / f"{os.urandom(8).hex()}{SUFFIX}"
         self._lock = _lock_for(self._recovery)
         self._saver.failed.connect(session.failed)
@@ -47,7 +53,8 @@ class Documents(QObject):
 
     @property
     def unsaved(self) -> bool:
-        return self._session.project is not self._safe and (self._session.holds_work or self.path is not None)
+        """Whether closing the project would lose something worth a question."""
+        return self._session.project is not self._safe_project and (self._session.holds_work or self.path is not None)
 
     @Slot()
     def _changed(self) -> None:
@@ -69,8 +76,10 @@ class Documents(QObject):
         self._lock.tryLock(0)
         write_file(self._recovery, project_writer(project))
 
-    def _now_safe(self, project: Project, path: Path | None) -> None:
-        self._safe, self.path = project, path
+    def _mark_safe(self, project: Project, path: Path | None) -> None:
+        """Note that this project needs no saving, and delete the recovery copy."""
+        self._safe_project = project
+        self.path = path
         self._saver.submit(Request(lambda *_: discard(self._recovery), lambda _: None))
         self._changed()
         if path:
@@ -102,20 +111,20 @@ class Documents(QObject):
                 question = f"{path.name} has changed since this window opened or saved it. Replace it?"
                 self._ask.confirm(question, lambda: self._save_to(path, then, force=True))
                 return
-            self._now_safe(project, path)
+            self._mark_safe(project, path)
             self._session.done.emit(f"Saved {path}")
             then()
 
         self._saver.submit(Request(write, ended))
 
     def when_safe(self, then: Callable[[], object]) -> None:
-        """Go ahead, once unsaved work is saved or given up."""
+        """Call `then` once unsaved work has been saved or given up."""
 
         def answered(button: Button) -> None:
             if button == Button.Save:
                 self.save(then)
             elif button == Button.Discard:
-                self._safe = self._session.project
+                self._safe_project = self._session.project
                 then()
 
         if self.unsaved:
@@ -127,9 +136,11 @@ class Documents(QObject):
 
     def _begin(self, project: Project, path: Path | None) -> None:
         self._session.start_afresh(project)
-        self._now_safe(project, path)
+        self._mark_safe(project, path)
 
     def new(self, then: Callable[[], object] = lambda: None) -> None:
+        """Start an empty project once the present one is safe, and then call `then`."""
+
         def begin() -> None:
             self._session.runner.cancel()
             self._begin(Project(), None)
@@ -143,18 +154,20 @@ class Documents(QObject):
                 self._checksums[path] = checksum(path)
             return open_project(path)
 
-        self._session.forget_run()
+        self._session.cancel_run()
         self._session.runner.submit(Request(read, receive, f"Opening {path.name}"))
 
     def open(self, path: Path) -> None:
+        """Open a project file once the present project is safe."""
         self.when_safe(lambda: self._read(path, lambda project: self._begin(project, path)))
 
     def choose_and_open(self) -> None:
+        """Ask for a project file, and open it."""
         for path in self._ask.file("Open project", KINDS):
             self.open(path)
 
     def offer_recovery(self) -> None:
-        """Of the work that a window left behind when it died."""
+        """Offer to recover the work that a crashed window left behind, and delete its half-written files."""
         for draft, name in drafts_in(recovery_folder()).items():
             if (lock := _lock_for(recovery_folder() / name)).tryLock(0):
                 discard(draft)
@@ -167,9 +180,11 @@ class Documents(QObject):
     def _offer(self, path: Path, lock: QLockFile) -> None:
         def recovered(project: Project) -> None:
             self._session.start_afresh(project)
-            self._session.holds_work, self.path = True, None
+            self._session.holds_work = True
+            self.path = None
             self._lock.unlock()
-            self._recovery, self._lock = path, lock  # it stays until the work is saved or given up
+            self._recovery = path  # the file stays until the work is saved or given up
+            self._lock = lock
             self._changed()
 
         def answered(button: Button) -> None:
@@ -184,6 +199,7 @@ class Documents(QObject):
         self._ask.question(question, Button.Yes | Button.Discard | Button.Cancel, Button.Yes, answered)
 
     def shut_down(self) -> None:
+        """Finish writing, and delete the recovery copy unless there is unsaved work."""
         self._timer.stop()
         self._saver.finish()
         if not self.unsaved:

@@ -10,14 +10,19 @@ from sclassify_gui.runtime.problems import InputError
 
 KINDS = "PNG (*.png);;SVG (*.svg);;PDF (*.pdf)"
 DOTS_PER_INCH = 96
-PNG_SCALE, MOST_PIXELS = 3, 30_000_000
+PNG_SCALE = 3
+MOST_PIXELS = 30_000_000
 
 
 @runtime_checkable
 class Figure(Protocol):
-    def figure_size(self) -> QSize: ...
+    """Anything that can be saved as a picture."""
 
-    def paint_figure(self, painter: QPainter) -> None: ...
+    def figure_size(self) -> QSize:
+        """Return the size of the figure, in logical pixels."""
+
+    def paint_figure(self, painter: QPainter) -> None:
+        """Paint the whole figure, with its background."""
 
 
 def _paint(figure: Figure, device: QPaintDevice) -> None:
@@ -27,7 +32,9 @@ def _paint(figure: Figure, device: QPaintDevice) -> None:
 
 
 def rendered(figure: Figure, suffix: str) -> bytes:
-    size, buffer = figure.figure_size(), QBuffer()
+    """Return the content of a figure's file, in the format that the suffix names."""
+    size = figure.figure_size()
+    buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     if suffix.lower() == ".png":
         scale = min(PNG_SCALE, (MOST_PIXELS / size.width() / size.height()) ** 0.5)

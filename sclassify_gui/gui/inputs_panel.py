@@ -1,4 +1,4 @@
-"""The open libraries and queries."""
+"""The panel that lists the open libraries, their families, and the batches of queries."""
 
 from dataclasses import replace
 
@@ -15,16 +15,18 @@ from sclassify_gui.gui.widgets import column, heading, named, plain_tip
 from sclassify_gui.pipeline.inputs import Item, OpenLibrary, OpenQueries, name_of
 from sclassify_gui.report import tables
 
-MOST_SHOWN = 3
+MOST_SHOWN = 3  # items, before a list scrolls
 
 
 class ItemList(QListWidget):
-    """A tick switches an item on and off, and Delete closes it."""
+    """The open libraries, or the open batches of queries. A tick switches one on and off, and Delete closes it."""
 
     def __init__(self, session: Session, loader: Loader, kind: type[Item], name: str) -> None:
         super().__init__()
         named(self, name)
-        self._session, self._loader, self._kind = session, loader, kind
+        self._session = session
+        self._loader = loader
+        self._kind = kind
         self._items: list[Item] = []
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
@@ -43,6 +45,7 @@ class ItemList(QListWidget):
         self._refresh()
 
     def current(self) -> Item | None:
+        """Return the highlighted item, if there is one."""
         return self._items[self.currentRow()] if 0 <= self.currentRow() < len(self._items) else None
 
     @Slot()
@@ -56,9 +59,9 @@ class ItemList(QListWidget):
             entry.setCheckState(Qt.CheckState.Checked if item.enabled else Qt.CheckState.Unchecked)
             self.addItem(entry)
         if not self._items:
-            none = QListWidgetItem("None open")
-            none.setFlags(Qt.ItemFlag.NoItemFlags)
-            self.addItem(none)
+            placeholder = QListWidgetItem("None open")
+            placeholder.setFlags(Qt.ItemFlag.NoItemFlags)
+            self.addItem(placeholder)
         self.setCurrentRow(current)
         self.setFixedHeight(self.sizeHintForRow(0) * min(self.count(), MOST_SHOWN) + 2 * self.frameWidth() + 2)
 
@@ -78,6 +81,8 @@ class ItemList(QListWidget):
 
 
 class InputsPanel(QWidget):
+    """The two lists of inputs, and the table of known families between them."""
+
     def __init__(self, session: Session, loader: Loader) -> None:
         super().__init__()
         self._session = session
@@ -92,7 +97,8 @@ class InputsPanel(QWidget):
 
     @Slot()
     def _refresh(self) -> None:
-        library, results = self._session.inputs.library, self._session.results
+        library = self._session.inputs.library
+        results = self._session.results
         names = results.analysis.annotation.families[: len(library.families)] if results else library.families
         if library is not self._shown or not np.array_equal(names, self._families.rows.table["family"]):
             self._shown = library

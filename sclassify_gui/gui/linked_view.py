@@ -21,17 +21,21 @@ class Link(NamedTuple):
     subjects: Callable[[Annotation], np.ndarray]  # per row: a number of that kind, or NOT_LINKED
 
 
-EVERY_QUERY = Link("queries", lambda result: np.arange(len(result.family_of)))
-EVERY_STEP = Link("steps", lambda result: np.arange(len(result.steps.joined)))
-KNOWN_FAMILIES = Link("families", lambda result: np.arange(result.known_families))
-NEW_FAMILIES = Link("families", lambda result: np.arange(result.known_families, len(result.families)))
-USED_FAMILIES = Link("families", lambda result: np.flatnonzero(result.sizes))
+EVERY_QUERY = Link("queries", lambda annotation: np.arange(len(annotation.family_of)))
+EVERY_STEP = Link("steps", lambda annotation: np.arange(len(annotation.steps.joined)))
+KNOWN_FAMILIES = Link("families", lambda annotation: np.arange(annotation.known_families))
+NEW_FAMILIES = Link("families", lambda annotation: np.arange(annotation.known_families, len(annotation.families)))
+USED_FAMILIES = Link("families", lambda annotation: np.flatnonzero(annotation.sizes))
 
 
 class LinkedView(TableView):
+    """A table whose chosen rows become the session's selection, and that marks a selection made elsewhere."""
+
     def __init__(self, name: str, session: Session, link: Link) -> None:
         super().__init__(name)
-        self._session, self.link, self._narrowed = session, link, False
+        self._session = session
+        self.link = link
+        self._narrowed = False
         self.rows_chosen.connect(self._chosen)
         session.selection_changed.connect(self.follow)
 
@@ -44,33 +48,35 @@ class LinkedView(TableView):
     @Slot(object)
     def _chosen(self, rows: np.ndarray) -> None:
         if results := self._session.results:
-            result = results.analysis.annotation
-            subjects = self.link.subjects(result)[rows]
+            annotation = results.analysis.annotation
+            subjects = self.link.subjects(annotation)[rows]
             subjects = subjects[subjects != NOT_LINKED]
             if self.link.kind == "steps" and len(subjects) == 1:
-                self._session.select(Selection.of_step(result, int(subjects[0]), self))
+                self._session.select(Selection.of_step(annotation, int(subjects[0]), self))
             elif self.link.kind == "families":
-                self._session.select(Selection.of_families(result, subjects, self))
+                self._session.select(Selection.of_families(annotation, subjects, self))
             elif len(subjects) or not len(rows):
-                queries = result.steps.joined[subjects] if self.link.kind == "steps" else subjects
-                self._session.select(Selection.of_queries(result, queries, self))
+                queries = annotation.steps.joined[subjects] if self.link.kind == "steps" else subjects
+                self._session.select(Selection.of_queries(annotation, queries, self))
 
     @Slot()
     def follow(self, even_own: bool = False) -> None:
-        results, selection = self._session.results, self._session.selection
+        """Mark the rows of the session's selection. One that was made in this view is skipped unless `even_own`."""
+        results = self._session.results
+        selection = self._session.selection
         if selection.source is self and not even_own:
             self.rows.mark(None)
             return
         marked = related = None
         if results and (len(selection.queries) or len(selection.families)):
-            result = results.analysis.annotation
-            subjects = self.link.subjects(result)
+            annotation = results.analysis.annotation
+            subjects = self.link.subjects(annotation)
             if len(subjects) != len(self.rows.table):  # its own table is still on the way
                 return
             if self.link.kind == "steps":
-                joined = result.steps.joined[subjects]
+                joined = annotation.steps.joined[subjects]
                 marked = np.isin(joined, selection.queries) if selection.step is None else subjects == selection.step
-                related = marked | np.isin(result.family_of[joined], selection.families)
+                related = marked | np.isin(annotation.family_of[joined], selection.families)
                 marked = None if selection.whole_families and self._narrowed else marked
             else:
                 marked = related = np.isin(subjects, getattr(selection, self.link.kind))

@@ -1,4 +1,4 @@
-"""Getting files in: file dialogs, the import dialog, dropping and pasting."""
+"""The ways to open files: file dialogs, the import dialog, dropping and pasting."""
 
 from collections import deque
 from pathlib import Path
@@ -24,53 +24,70 @@ from sclassify_gui.pipeline.project_file import SUFFIX
 
 
 class Opener(QObject):
+    """Sends what the user opens, drops or pastes to the workbench that it belongs to."""
+
     def __init__(
-        self, window: QWidget, session: Session, loader: Loader, placer: StructureWork, documents: Documents, ask: Asker
+        self,
+        window: QWidget,
+        session: Session,
+        loader: Loader,
+        structure_work: StructureWork,
+        documents: Documents,
+        ask: Asker,
     ) -> None:
         super().__init__(window)
-        self._window, self._session, self._ask = window, session, ask
+        self._window = window
+        self._session = session
+        self._ask = ask
         self._waiting: deque[tuple[Contents, Labelling]] = deque()
         self._dialog: ImportDialog | None = None
-        self._loader, self._placer, self._documents = loader, placer, documents
+        self._loader = loader
+        self._structure_work = structure_work
+        self._documents = documents
         loader.needs_review.connect(self.review)
         window.setAcceptDrops(True)
         window.installEventFilter(self)
 
     def library(self) -> None:
+        """Ask for the files of a library, or for its folder on the workbench for structures, and open it."""
         if self._session.on_structures:
-            self._placer.choose_library()
+            self._structure_work.choose_library()
         elif paths := self._ask.files("Open library"):
-            self._library(paths)
+            self._open_library(paths)
 
-    def _library(self, paths: list[Path]) -> None:
+    def _open_library(self, paths: list[Path]) -> None:
         if is_for_consensus(paths):
-            self._placer.library(paths)
+            self._structure_work.library(paths)
         else:
             self._loader.library(paths, review=True)
 
     def prepared_library(self) -> None:
         """Ask for a prepared file, of sequences or of structures, and open it as the library."""
         if paths := self._ask.file("Open a prepared library", PREPARED_KINDS):
-            self._library(paths)
+            self._open_library(paths)
 
     def library_folder(self) -> None:
+        """Ask for a folder with one file per family, and open it as a library."""
         if paths := self._ask.folder("Open a folder with one file per family"):
-            self._library(paths)
+            self._open_library(paths)
 
     def queries(self) -> None:
+        """Ask for files, and open them as queries."""
         paths = self._ask.files("Open queries")
         if paths and (self._session.on_structures or holds_structures(paths)):
-            self._placer.queries(paths)
+            self._structure_work.queries(paths)
         else:
             for path in paths:
                 self._loader.queries(path)
 
     def hit_table(self, wanted: bool) -> None:
+        """Ask for a table of hits to use in place of a search, or stop using one."""
         paths = self._ask.file("Use a table from BLAST, DIAMOND, MMseqs2, SSEARCH or phmmer") if wanted else []
         self._session.change_settings(hits=paths[0] if paths else None)
 
     @Slot(object, object)
     def review(self, contents: Contents, how: Labelling) -> None:
+        """Show the import dialog for these files, after any others that wait for it."""
         self._waiting.append((contents, how))
         self._review_next()
 
@@ -82,7 +99,8 @@ class Opener(QObject):
 
     @Slot(int)
     def _reviewed(self, result: int) -> None:
-        dialog, self._dialog = self._dialog, None
+        dialog = self._dialog
+        self._dialog = None
         assert dialog is not None
         if result == QDialog.DialogCode.Accepted and dialog.item:
             self._loader.add(dialog.item)
@@ -91,18 +109,19 @@ class Opener(QObject):
         self._review_next()
 
     def shut_down(self) -> None:
+        """Close the import dialog, and forget the files that wait for it."""
         self._waiting.clear()
         if self._dialog:
             self._dialog.reject()
 
     def paste(self) -> None:
-        self._take(QApplication.clipboard().mimeData(), "")
+        """Open the files or the sequences on the clipboard."""
+        self._open_mime_data(QApplication.clipboard().mimeData(), "")
 
     def type_in(self) -> None:
-        editor, prompt = (
-            QPlainTextEdit(),
-            plain_label("Paste queries: FASTA, or sequences with a blank line between them."),
-        )
+        """Show a dialog in which queries can be typed or pasted."""
+        editor = QPlainTextEdit()
+        prompt = plain_label("Paste queries: FASTA, or sequences with a blank line between them.")
         editor.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         editor.setMinimumSize(660, 300)
         show_dialog(
@@ -113,16 +132,17 @@ class Opener(QObject):
             lambda: self._loader.pasted(editor.toPlainText()),
         )
 
-    def _take(self, data: QMimeData | None, target: str) -> None:
+    def _open_mime_data(self, data: QMimeData | None, target: str) -> None:
+        """Open dropped or pasted data. `target` is the object name of the view that it was dropped on."""
         paths = [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()] if data else []
         if not paths:
             self._loader.pasted(data.text() if data else "")
         elif paths[0].suffix == SUFFIX:
             self._documents.open(paths[0])
         elif any(map(is_prepared_file, paths)):
-            self._library(paths)
+            self._open_library(paths)
         elif self._session.on_structures or holds_structures(paths):
-            self._placer.take(paths)
+            self._structure_work.open_dropped(paths)
         elif target == "queries":
             for path in paths:
                 self._loader.queries(path)
@@ -130,6 +150,7 @@ class Opener(QObject):
             self._loader.unknown(paths, as_library=target in ("libraries", "families"))
 
     def eventFilter(self, _: QObject, event: QEvent) -> bool:
+        """Accept files and text that are dragged to any part of the window."""
         if not isinstance(event, QDropEvent) or not (event.mimeData().hasUrls() or event.mimeData().hasText()):
             return False
         # Never a move: the file manager would delete the original.
@@ -138,5 +159,5 @@ class Opener(QObject):
         if event.type() == QEvent.Type.Drop:
             under = self._window.childAt(event.position().toPoint())
             view = under.parentWidget() if under else None  # the pointer is over a view's viewport
-            self._take(event.mimeData(), view.objectName() if view else "")
+            self._open_mime_data(event.mimeData(), view.objectName() if view else "")
         return True

@@ -9,13 +9,15 @@ from sclassify_gui.gui.widgets import named
 
 
 class Plot(pg.PlotWidget):
+    """A pyqtgraph plot that follows the theme and is a Figure."""
+
     def __init__(self, name: str) -> None:
         super().__init__(enableMenu=False)
         named(self, name)
         self.hideButtons()
 
-    def follow(self, palette: QPalette) -> None:
-        """Subclasses call this once they are built."""
+    def apply_palette(self, palette: QPalette) -> None:
+        """Take the colours from a palette. Call this once the plot is built; later changes of theme call it again."""
         self._themed = True
         self.setBackground(palette.base().color())
         for side in ("left", "right", "bottom"):
@@ -25,12 +27,14 @@ class Plot(pg.PlotWidget):
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.PaletteChange and "_themed" in vars(self):
-            self.follow(QApplication.palette())
+            self.apply_palette(QApplication.palette())
 
     def figure_size(self) -> QSize:
+        """Return the size of the plot on screen."""
         return QSize(self.viewport().size())
 
     def paint_figure(self, painter: QPainter) -> None:
+        """Paint the plot as it is on screen."""
         area = QRectF(self.viewport().rect())
         painter.fillRect(area, self.backgroundBrush())
         self.scene().render(painter, area, self.mapToScene(self.viewport().rect()).boundingRect())

@@ -1,4 +1,4 @@
-"""The menu of files opened lately."""
+"""The menu of recently opened files."""
 
 import json
 from dataclasses import asdict
@@ -12,12 +12,13 @@ from sclassify_gui.gui.documents import Documents
 from sclassify_gui.gui.loader import Loader
 from sclassify_gui.gui.preferences import preferences
 from sclassify_gui.io.labels.labelling import Labelling
-from sclassify_gui.pipeline.inputs import Item, OpenLibrary, name_of
+from sclassify_gui.pipeline.inputs import Item, OpenLibrary, OpenQueries, name_of
 
 MOST_RECENT = 12
 
 
 def _entries() -> list[dict[str, Any]]:
+    """Return the stored entries, latest first. Each has a kind and paths, and a library's has its labelling too."""
     try:
         return list(json.loads(str(preferences().value("recent", "[]"))))
     except (ValueError, TypeError):
@@ -25,10 +26,13 @@ def _entries() -> list[dict[str, Any]]:
 
 
 class RecentMenu(QMenu):
+    """Lists the latest projects, libraries and queries. A library is opened again with the same labelling."""
+
     def __init__(self, parent: QWidget, loader: Loader, documents: Documents) -> None:
         super().__init__("Open &recent", parent)
         self.setObjectName("recent")
-        self._loader, self._documents = loader, documents
+        self._loader = loader
+        self._documents = documents
         loader.opened.connect(self._opened)
         documents.used.connect(lambda path: self._remember({"kind": "Project", "paths": [str(path.absolute())]}))
         self.aboutToShow.connect(self._fill)
@@ -42,7 +46,7 @@ class RecentMenu(QMenu):
         if isinstance(item, OpenLibrary):
             table = item.contents.table if item.contents else None
             entry |= {"kind": "Library", "labels": table and str(table.path.absolute()), "how": asdict(item.how)}
-        if not isinstance(item, OpenLibrary) or item.contents:
+        if isinstance(item, OpenQueries) or item.contents:
             self._remember(entry)
 
     def _remember(self, entry: dict[str, Any]) -> None:

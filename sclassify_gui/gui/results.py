@@ -1,4 +1,4 @@
-"""What the window shows at one set of limits, made in a worker, and what is selected in it."""
+"""What the window shows at one set of thresholds, and what is selected in it."""
 
 from dataclasses import dataclass, field, replace
 
@@ -14,9 +14,32 @@ from sclassify_gui.report import tables
 from sclassify_gui.report.explain.tuning import changed
 from sclassify_gui.report.series import Series, rate_series, tradeoff_series
 
+WAS_COLUMN = 3  # where the family at the pinned thresholds goes among the assignments
+
+
+def _pinned_annotation(analysis: Analysis, pinned: RequestedThresholds) -> Annotation:
+    """Return the families at the pinned thresholds, with the present edits."""
+    job = analysis.job
+    requested = analysis.requested._replace(cutoff=pinned.cutoff or analysis.cutoff, min_confidence=None)
+    thresholds = job.classifier.choose(requested)
+    # A confidence that auto would choose is left to auto, since one that is asked for also holds merges to it.
+    if thresholds.confidence != pinned.min_confidence:
+        thresholds = job.classifier.choose(requested._replace(min_confidence=pinned.min_confidence))
+    return job.annotation_at(thresholds, analysis.edits)
+
+
+def _with_pinned_families(assignments: Table, pinned: Annotation, differs: np.ndarray) -> Table:
+    """Return the table with a column that names the pinned family of each query that differs."""
+    before = np.append(pinned.families, "unassigned")[pinned.family_of]
+    was = Column("was", np.where(differs, before, ""), "Its family at the pinned thresholds, if it changed.")
+    columns = assignments.columns
+    return replace(assignments, columns=(*columns[:WAS_COLUMN], was, *columns[WAS_COLUMN:]))
+
 
 @dataclass(frozen=True, eq=False)
 class Results:
+    """An analysis of sequences with its plotted lines and its tables, ready to be shown."""
+
     analysis: Analysis
     rates: list[Series]
     tradeoffs: list[Series]
@@ -31,73 +54,91 @@ class Results:
 
     @classmethod
     def of(cls, project: Project, earlier: "Results | None") -> "Results":
+        """Return the results of a project whose search is current, reusing what still holds of `earlier` ones.
+
+        This can be slow, so it is for a worker.
+        """
         analysis = project.analysis()
         assert analysis is not None
-        job, assignments = analysis.job, tables.assignments(analysis)
-        job.queries.find(np.zeros(0, np.uint64))  # works out the keys here, not when the user first edits
-        earlier = earlier if earlier and earlier.analysis.job is job else None
-        pinned, differs = None, np.zeros(len(job.queries), bool)
+        job = analysis.job
+        assignments = tables.assignments(analysis)
+        job.queries.find(np.zeros(0, np.uint64))  # computes the content keys here, and not at the user's first edit
+        if earlier and earlier.analysis.job is not job:
+            earlier = None
+        pinned = None
+        differs = np.zeros(len(job.queries), bool)
         if project.pinned:
-            cutoff, least = project.pinned.cutoff or analysis.cutoff, project.pinned.min_confidence
-            then = job.classifier.choose(analysis.requested._replace(cutoff=cutoff, min_confidence=None))
-            if then.confidence != least:  # else it was auto's, under which merges need no more than usual
-                then = job.classifier.choose(analysis.requested._replace(cutoff=cutoff, min_confidence=least))
-            same = earlier and earlier.analysis.edits is analysis.edits and earlier.pinned_at == project.pinned
-            pinned = earlier.pinned if earlier and same and earlier.pinned else job.annotation_at(then, analysis.edits)
+            if earlier and earlier.analysis.edits is analysis.edits and earlier.pinned_at == project.pinned:
+                pinned = earlier.pinned
+            pinned = pinned or _pinned_annotation(analysis, project.pinned)
             differs = changed(pinned, analysis.annotation)
-            before = np.append(pinned.families, "unassigned")[pinned.family_of]
-            was = Column("was", np.where(differs, before, ""), "Its family at the pinned limits, if it changed.")
-            assignments = replace(assignments, columns=(*assignments.columns[:3], was, *assignments.columns[3:]))
-        merges, new, by_file = tables.merges(analysis), tables.new_families(analysis), tables.families_by_file(analysis)
-        problems = earlier.problems if earlier else problem_table(job.problems)
-        drawn = rate_series(analysis), tradeoff_series(analysis)
-        shown = assignments, merges, new, by_file, problems
-        return cls(analysis, *drawn, *shown, project.pinned, pinned, np.flatnonzero(differs))
+            assignments = _with_pinned_families(assignments, pinned, differs)
+        return cls(
+            analysis=analysis,
+            rates=rate_series(analysis),
+            tradeoffs=tradeoff_series(analysis),
+            assignments=assignments,
+            merges=tables.merges(analysis),
+            new_families=tables.new_families(analysis),
+            families_by_file=tables.families_by_file(analysis),
+            problems=earlier.problems if earlier else problem_table(job.problems),
+            pinned_at=project.pinned,
+            pinned=pinned,
+            changed=np.flatnonzero(differs),
+        )
 
     @property
-    def apart_from_cutoff(self) -> tuple[object, ...]:
+    def key_without_cutoff(self) -> tuple[object, ...]:
+        """A value that is equal for results that differ only in their cutoff."""
         analysis = self.analysis
         return analysis.job, analysis.edits, analysis.thresholds._replace(cutoff=0, reason="")
 
 
-def _none() -> np.ndarray:
+def _no_numbers() -> np.ndarray:
     return np.zeros(0, np.int64)
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """One for the whole window. The first query and the first family are the ones inspected."""
+    """The selection that all views share. The first query and the first family are the ones inspected."""
 
-    queries: np.ndarray = field(default_factory=_none)
-    families: np.ndarray = field(default_factory=_none)
-    step: int | None = None
-    whole_families: bool = False
+    queries: np.ndarray = field(default_factory=_no_numbers)
+    families: np.ndarray = field(default_factory=_no_numbers)
+    step: int | None = None  # a merge step
+    whole_families: bool = False  # whether families were chosen, and not queries
     source: object = None  # the view that it was made in, which need not follow it
 
     @classmethod
-    def of_queries(cls, result: Annotation, queries: np.ndarray, source: object = None) -> "Selection":
-        families, firsts = np.unique(result.family_of[queries], return_index=True)
+    def of_queries(cls, annotation: Annotation, queries: np.ndarray, source: object = None) -> "Selection":
+        """Return a selection of these queries, with their families in the order in which they first appear."""
+        families, firsts = np.unique(annotation.family_of[queries], return_index=True)
         families = families[np.argsort(firsts)]
         return cls(queries, families[families != NO_FAMILY], source=source)
 
     @classmethod
-    def of_families(cls, result: Annotation, families: np.ndarray, source: object = None) -> "Selection":
-        return cls(np.flatnonzero(np.isin(result.family_of, families)), families, None, True, source)
+    def of_families(cls, annotation: Annotation, families: np.ndarray, source: object = None) -> "Selection":
+        """Return a selection of these families, with all their queries."""
+        return cls(np.flatnonzero(np.isin(annotation.family_of, families)), families, None, True, source)
 
     @classmethod
-    def of_step(cls, result: Annotation, step: int, source: object = None) -> "Selection":
-        others = result.steps.formed(step, len(result.family_of))
-        joined = result.steps.joined[step]
-        return replace(cls.of_queries(result, np.append(joined, others[others != joined]), source), step=step)
+    def of_step(cls, annotation: Annotation, step: int, source: object = None) -> "Selection":
+        """Return a selection of a merge step and the cluster that it formed, starting with the query that joined."""
+        cluster = annotation.steps.formed(step, len(annotation.family_of))
+        joined = annotation.steps.joined[step]
+        queries = np.append(joined, cluster[cluster != joined])
+        return replace(cls.of_queries(annotation, queries, source), step=step)
 
-    def carried_to(self, result: Annotation) -> "Selection":
-        """New families are renumbered as the cutoff moves, so they are followed through their members."""
+    def carried_to(self, annotation: Annotation) -> "Selection":
+        """Return the matching selection in another annotation of the same queries.
+
+        New families are renumbered as the cutoff moves, so they are followed through their members.
+        """
         if not self.whole_families:
-            return self.of_queries(result, self.queries)
-        if (self.families < result.known_families).all():
-            return self.of_families(result, self.families)
-        cluster_labels = result.family_of[self.queries]
-        largest = np.argsort(-np.bincount(cluster_labels[cluster_labels != NO_FAMILY]))[
-            : min(len(self.families), len(set(cluster_labels) - {NO_FAMILY}))
-        ]
-        return self.of_families(result, largest) if len(largest) else self.of_queries(result, self.queries)
+            return self.of_queries(annotation, self.queries)
+        if (self.families < annotation.known_families).all():
+            return self.of_families(annotation, self.families)
+        family_of = annotation.family_of[self.queries]
+        assigned = family_of[family_of != NO_FAMILY]
+        count = min(len(self.families), len(set(assigned)))
+        largest = np.argsort(-np.bincount(assigned))[:count]
+        return self.of_families(annotation, largest) if len(largest) else self.of_queries(annotation, self.queries)

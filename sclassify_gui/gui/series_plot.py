@@ -1,4 +1,4 @@
-"""Plots of lines that have a key beside them on screen, and carry it inside when saved."""
+"""Plots of lines that have a legend beside them on screen, and carry it inside when saved."""
 
 from collections.abc import Sequence
 
@@ -12,37 +12,46 @@ from sclassify_gui.gui.widgets import faint
 from sclassify_gui.report.series import DASHED, DOTTED, SOLID, Series
 
 AXIS_WIDTH = 52
-KEY_COLUMNS = 3
+LEGEND_COLUMNS = 3
 STROKES = {SOLID: "━━", DASHED: "╍╍", DOTTED: "•••"}
 
 
-class Key(QLabel):
+class Legend(QLabel):
+    """A legend in one line of text, with the meaning of each series in its tooltip."""
+
     def show_series(self, series: Sequence[Series], values: list[str] | None = None, aside: str = "") -> None:
+        """Name the series that are not thin, each with its value if there are any, and end with `aside`."""
         main = [each for each in series if not each.thin]
-        keys = (
+        entries = (
             f'<b style="color: {each.colour}">{STROKES[each.dashes]}</b> {each.name} <b>{value}</b>'
             for each, value in zip(main, values or [""] * len(main), strict=True)
         )
-        self.setText(" &nbsp; ".join([*keys, aside]))
+        self.setText(" &nbsp; ".join([*entries, aside]))
         self.setToolTip("\n".join(f"{each.name}: {each.meaning}" for each in series))
         self.setMinimumWidth(1)
 
 
 class SeriesPlot(Plot):
+    """A plot of Series, each a line with an optional error band."""
+
     def __init__(self, name: str, axis_title: str) -> None:
         super().__init__(name)
-        self._axis_title, self._thin_lines, self._drawn = axis_title, "", list[pg.GraphicsObject]()
+        self._axis_title = axis_title
+        self._thin_lines = ""
+        self._drawn = list[pg.GraphicsObject]()
         self.setAntialiasing(True)
         self.setMouseEnabled(False, False)
         self.getAxis("left").setWidth(AXIS_WIDTH)
         self.showGrid(True, True, 0.15)
 
-    def mark_shares(self, side: str, low: float, high: float) -> None:
+    def set_percent_ticks(self, side: str, low: float, high: float) -> None:
+        """Label an axis in round percentages from `low` to `high`, which are fractions. A reversed range has none."""
         step = next(step for step in (0.1, 0.2, 0.5, 1, 2, 5, 10, 25) if 100 * (high - low) <= 6 * step)
         percents = np.arange(np.ceil(100 * low / step - 1e-9), 100 * high / step + 1e-9) * step
-        self.getAxis(side).setTicks([[(each / 100, f"{each + 0:g}%") for each in percents]])
+        self.getAxis(side).setTicks([[(each / 100, f"{each + 0:g}%") for each in percents]])  # + 0 turns -0 into 0
 
     def show_series(self, series: Sequence[Series]) -> None:
+        """Draw these series in place of the earlier ones."""
         self._thin_lines = next((f" (thin lines: {each.name.rpartition(', ')[2]})" for each in series if each.thin), "")
         while self._drawn:
             self.removeItem(self._drawn.pop())
@@ -58,9 +67,10 @@ class SeriesPlot(Plot):
             self.addItem(item)
 
     def paint_figure(self, painter: QPainter) -> None:
-        ink = QApplication.palette().text().color()
+        """Paint the plot with a legend and an axis title, which are removed again afterwards."""
+        text_colour = QApplication.palette().text().color()
         lines = {line: pg.mkPen(line.opts["pen"]) for line in self.listDataItems() if line.name()}
-        legend = pg.LegendItem(offset=(AXIS_WIDTH, 1), labelTextColor=ink, colCount=KEY_COLUMNS, frame=False)
+        legend = pg.LegendItem(offset=(AXIS_WIDTH, 1), labelTextColor=text_colour, colCount=LEGEND_COLUMNS, frame=False)
         legend.setParentItem(self.getPlotItem())
         for line, pen in lines.items():
             bold = pg.mkPen(pen)
@@ -68,8 +78,8 @@ class SeriesPlot(Plot):
             line.setPen(bold)
             if pen.widthF() > 1:
                 legend.addItem(line, line.name())
-        self.setTitle(" ")  # room for the key
-        self.setLabel("bottom", self._axis_title + self._thin_lines, color=ink.name())
+        self.setTitle(" ")  # makes space for the legend
+        self.setLabel("bottom", self._axis_title + self._thin_lines, color=text_colour.name())
         for layout in (self.getPlotItem().layout, legend.layout):
             layout.activate()
         super().paint_figure(painter)

@@ -7,12 +7,12 @@ from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QPaintEvent
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTableView
 
-from sclassify_gui.data.table import Table
+from sclassify_gui.data.table import Column, Table
 from sclassify_gui.gui.table_model import TableModel
 from sclassify_gui.gui.widgets import named
 from sclassify_gui.io.tsv import write_table
 
-ROWS_MEASURED = 40
+ROWS_MEASURED = 40  # to fit the column widths
 WIDEST_COLUMN = 26  # characters
 HIDDEN_WHEN_EMPTY = (
     "confidence",
@@ -26,8 +26,15 @@ HIDDEN_WHEN_EMPTY = (
 )
 
 
+def _is_empty(column: Column) -> bool:
+    is_filled = column.values if column.is_text else column.values >= 0
+    return not is_filled.any()
+
+
 class TableView(QTableView):
-    rows_chosen = Signal(object)
+    """A sortable view of a Table, in which whole rows are chosen."""
+
+    rows_chosen = Signal(object)  # as chosen_rows returns them
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -52,34 +59,36 @@ class TableView(QTableView):
         self.setSortingEnabled(True)
 
     def show_table(self, table: Table, refit: bool = False) -> None:
-        """The scroll position and the column widths stay, so that a cutoff can be tuned by eye."""
+        """Show a table. The scroll position stays, so that a cutoff can be tuned by eye.
+
+        The column widths stay too, unless `refit` is set, the last table was empty or the number of columns changes.
+        """
         if table is self.rows.table:
             return
-        before, position = self.rows.table, self.verticalScrollBar().value()
+        before = self.rows.table
+        position = self.verticalScrollBar().value()
         self.rows.set_table(table)
         self.verticalScrollBar().setValue(position)
         if refit or not len(before) or len(before.columns) != len(table.columns):
             self._fit_columns(table)
         for number, column in enumerate(table.columns):
-            optional = column.name in HIDDEN_WHEN_EMPTY
-            self.setColumnHidden(
-                number, optional and not (column.values if column.is_text else column.values >= 0).any()
-            )
+            self.setColumnHidden(number, column.name in HIDDEN_WHEN_EMPTY and _is_empty(column))
 
     def show_marked(self, marked: np.ndarray | None, only: np.ndarray | None) -> None:
-        """Follow a selection made elsewhere."""
+        """Tint the `marked` rows, show `only` some, and scroll to a marked one. Each is a bool per row, or None."""
         self.selectionModel().reset()
         self.rows.narrow(only)
         self.rows.mark(marked)
         self.viewport().update()
-        if marked is not None and len(places := np.flatnonzero(marked[self.rows.rows])):
+        if marked is not None and len(marked_positions := np.flatnonzero(marked[self.rows.rows])):
             top = self.verticalScrollBar().value()
-            if not ((places >= top) & (places < top + self.verticalScrollBar().pageStep())).any():
+            bottom = top + self.verticalScrollBar().pageStep()
+            if not ((marked_positions >= top) & (marked_positions < bottom)).any():
                 self.updateGeometries()
-                self.verticalScrollBar().setValue(int(places[0]) - 1)
+                self.verticalScrollBar().setValue(int(marked_positions[0]) - 1)
 
     def chosen_rows(self) -> np.ndarray:
-        """Of the table, in the order shown."""
+        """Return the table's numbers of the rows that the user chose, in the order shown."""
         chosen = np.zeros(len(self.rows.rows), bool)
         for part in self.selectionModel().selection().toList():
             chosen[part.top() : part.bottom() + 1] = True
@@ -90,8 +99,9 @@ class TableView(QTableView):
         self.rows_chosen.emit(self.chosen_rows())
 
     def copy(self) -> None:
-        """The chosen rows, or else all that are shown, ready for a spreadsheet."""
-        rows, text = self.chosen_rows(), io.StringIO()
+        """Copy the chosen rows, or else all that are shown, as tab-separated text."""
+        rows = self.chosen_rows()
+        text = io.StringIO()
         write_table(self.rows.table.take(rows) if len(rows) else self.shown(), text)
         QApplication.clipboard().setText(text.getvalue())
 
@@ -102,10 +112,12 @@ class TableView(QTableView):
             super().keyPressEvent(event)
 
     def stretch_column(self, number: int) -> None:
+        """Give the spare width to this column, and not to the last."""
         self.horizontalHeader().setStretchLastSection(False)
         self.horizontalHeader().setSectionResizeMode(number, QHeaderView.ResizeMode.Stretch)
 
     def shown(self) -> Table:
+        """Return the table as it is shown: filtered and sorted."""
         return self.rows.table.take(self.rows.rows)
 
     def _fit_columns(self, table: Table) -> None:
@@ -113,7 +125,8 @@ class TableView(QTableView):
         sample = np.linspace(0, len(table) - 1, min(len(table), ROWS_MEASURED)).astype(int)
         for number, column in enumerate(table.columns):
             cells = [column.brief_cell(value)[:WIDEST_COLUMN] for value in column.values[sample]]
-            cells += ["n" * 16] * (column.is_text and not any(cells))  # room for what a later cutoff brings
+            if column.is_text and not any(cells):
+                cells.append("n" * 16)  # leaves space for what another cutoff may put there
             width = max(map(metrics.horizontalAdvance, [f"{column.name}  ", *cells]))
             self.setColumnWidth(number, width + 14)
 

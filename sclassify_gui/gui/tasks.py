@@ -1,10 +1,11 @@
-"""Work off the GUI thread."""
+"""Run slow work off the GUI thread."""
 
 import time
 import traceback
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, QThread, Signal, Slot
@@ -13,22 +14,37 @@ from sclassify_gui.runtime.monitor import Cancelled, Monitor, Pace
 from sclassify_gui.runtime.problems import InputError, shortage
 
 STACK_BYTES = 8 << 20  # macOS gives threads too little for the compiler
-PROGRESS_INTERVAL = 0.1
+PROGRESS_INTERVAL = 0.1  # seconds
 
 Publish = Callable[[Any], None]
 
 
 @dataclass(frozen=True)
 class Request:
-    """`work` runs in a thread. `receive` gets, on the GUI thread, what it publishes early and what it returns."""
+    """A piece of work for a Runner.
 
-    work: Callable[[Monitor, Publish], Any]
+    `work(monitor, publish)` runs in a worker thread, and must not read the live project. `receive` is called on the
+    GUI thread with each value that the work publishes early, and then with the one that it returns.
+
+    Most requests take their inputs along when they are made. One that must see what earlier requests did has a
+    `capture` function. That is called on the GUI thread when the request starts, and the work is then called as
+    `work(captured, monitor, publish)`.
+    """
+
+    work: Callable[..., Any]
     receive: Publish
     title: str = ""
     on_failure: Callable[[], None] | None = None
+    capture: Callable[[], Any] | None = None
+
+    def bound_work(self) -> Callable[[Monitor, Publish], Any]:
+        """Capture the state, if the request needs any, and return the function for the worker to call."""
+        return partial(self.work, self.capture()) if self.capture else self.work
 
 
 class _Task(QThread):
+    """The thread of one request. It is made on the GUI thread, just before it starts."""
+
     progressed = Signal(object, str, float)
     published = Signal(object, object)
     failed = Signal(object, str)
@@ -37,13 +53,16 @@ class _Task(QThread):
     def __init__(self, request: Request, parent: QObject) -> None:
         super().__init__(parent)
         self.setStackSize(STACK_BYTES)
-        self.request, self.monitor = request, Monitor(self._report)
-        self._pace, self._reported = Pace(), 0.0
+        self.request = request
+        self.monitor = Monitor(self._report)
+        self._work = request.bound_work()
+        self._pace = Pace()
+        self._last_report_time = 0.0
 
     def _report(self, stage: str, fraction: float) -> None:
         sentence = self._pace.describe(stage, fraction)
-        if not fraction or time.monotonic() - self._reported > PROGRESS_INTERVAL:
-            self._reported = time.monotonic()
+        if not fraction or time.monotonic() - self._last_report_time > PROGRESS_INTERVAL:
+            self._last_report_time = time.monotonic()
             self.progressed.emit(self, sentence, fraction)
 
     def _publish(self, value: object) -> None:
@@ -51,7 +70,7 @@ class _Task(QThread):
 
     def run(self) -> None:
         try:
-            self._publish(self.request.work(self.monitor, self._publish))
+            self._publish(self._work(self.monitor, self._publish))
         except Cancelled:
             pass
         except InputError as error:
@@ -65,7 +84,7 @@ class _Task(QThread):
 
 
 class Runner(QObject):
-    """Runs requests one after another. Nothing more is heard of a cancelled one."""
+    """A queue of requests that run one after another. A cancelled request delivers nothing more."""
 
     progressed = Signal(str, float)
     failed = Signal(str)
@@ -76,14 +95,16 @@ class Runner(QObject):
         super().__init__(parent)
         self._waiting: deque[Request] = deque()
         self._current: _Task | None = None
-        self._alive: list[_Task] = []
+        self._alive: list[_Task] = []  # the current task, and cancelled ones that have yet to stop
 
     @property
     def busy(self) -> bool:
+        """Whether a request is running."""
         return self._current is not None
 
     @property
     def pending(self) -> list[Request]:
+        """The running request, and then those that wait."""
         return [*([self._current.request] if self._current else []), *self._waiting]
 
     def withdraw(self, unwanted: Callable[[Request], bool]) -> None:
@@ -94,20 +115,22 @@ class Runner(QObject):
             self._start_next()
 
     def submit(self, request: Request) -> None:
+        """Queue a request, and start it if nothing else is running."""
         self._waiting.append(request)
         if not self.busy:
             self._start_next()
 
     def submit_latest(self, request: Request) -> None:
-        """Overtakes those that are still waiting."""
+        """Queue a request in place of those that are still waiting."""
         self._waiting.clear()
         self.submit(request)
 
     def cancel(self) -> None:
+        """Cancel every request."""
         self.withdraw(lambda _: True)
 
     def finish(self) -> None:
-        """Do all that was asked, here and now. Its answers are dropped."""
+        """Block until every request has run. Their results are dropped."""
         waiting = list(self._waiting)
         self._waiting.clear()
         for task in self._alive:
@@ -118,7 +141,7 @@ class Runner(QObject):
             task.wait()
 
     def shut_down(self) -> None:
-        """Destroying a running QThread aborts the process."""
+        """Cancel every request and wait for the threads, since destroying a running QThread aborts the process."""
         self.cancel()
         for task in self._alive:
             task.wait()

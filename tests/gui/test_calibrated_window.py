@@ -14,7 +14,8 @@ def test_confidence_and_tolerance_move_with_no_new_search(start, monkeypatch, qt
     def known():
         return driver.column("assignments", "status").count("known")
 
-    usual, automatic = known(), driver["confidence"].text()
+    usual = known()
+    automatic = driver["confidence"].text()
     driver.press("pin").type("confidence", "0.999")
     assert known() < usual and not driver["auto_confidence"].isChecked()
     assert min(map(float, filter(None, driver.column("assignments", "confidence")))) >= 0.999

@@ -1,19 +1,6 @@
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QPlainTextEdit
 from support import write_fasta
-
-
-def drop(driver, *paths, on=None):
-    data = QMimeData()
-    data.setUrls([QUrl.fromLocalFile(path) for path in paths])
-    at = driver[on].mapTo(driver.window, QPoint(9, 9)) if on else driver.window.rect().center()
-    actions = Qt.DropAction.MoveAction | Qt.DropAction.CopyAction
-    for kind in (QDragEnterEvent, QDropEvent):
-        event = kind(QPointF(at), actions, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier)
-        QApplication.sendEvent(driver.window, event)
-        assert event.isAccepted() and event.dropAction() == Qt.DropAction.CopyAction
-    return driver.wait()
 
 
 def choose(driver, name, text):
@@ -54,16 +41,16 @@ def test_unclear_families_open_the_dialog_where_a_table_can_be_added(start, worl
 
 
 def test_dropped_files_find_their_place(start, world, tmp_path):
-    driver = drop(start().wait(), world.queries)
+    driver = start().wait().drop(world.queries)
     assert len(driver.session.inputs.queries) == 27
-    assert drop(driver, world.library).press("open").session.inputs.library.member_count == 64
-    assert len(drop(driver, world.library, on="queries").session.inputs.queries) == 27 + 64
+    assert driver.drop(world.library).press("open").session.inputs.library.member_count == 64
+    assert len(driver.drop(world.library, on="queries").session.inputs.queries) == 27 + 64
     (tmp_path / "labels.csv").write_text("fam0_0,extra\n")
-    assert "extra" in drop(driver, tmp_path / "labels.csv", world.queries).press("open").column("families", "family")
+    assert "extra" in driver.drop(tmp_path / "labels.csv", world.queries).press("open").column("families", "family")
 
 
 def test_a_labelled_file_can_serve_as_queries(start, world):
-    assert len(drop(start(), world.library).press("as_queries").session.inputs.queries) == 64
+    assert len(start().drop(world.library).press("as_queries").session.inputs.queries) == 64
 
 
 def test_pasted_and_typed_sequences_keep_their_origin(start, world):

@@ -21,12 +21,15 @@ def test_the_example_can_be_browsed_inspected_and_turned(start, qtbot):
     viewer = driver.select("votes", "component", "elements")["superposition"]
     assert viewer.shown.names == ("1oc4_A", driver.column("votes", "neighbour")[4])
 
-    before, turn = viewer.grab().toImage(), viewer.turn.copy()
+    before = viewer.grab().toImage()
+    rotation = viewer.rotation.copy()
     qtbot.mousePress(viewer, Qt.MouseButton.LeftButton, pos=QPoint(20, 20))
     qtbot.mouseMove(viewer, QPoint(90, 40))
     qtbot.mouseRelease(viewer, Qt.MouseButton.LeftButton)
     assert (
-        not np.allclose(turn, viewer.turn) and np.linalg.det(viewer.turn) > 0.99 and viewer.grab().toImage() != before
+        not np.allclose(rotation, viewer.rotation)
+        and np.linalg.det(viewer.rotation) > 0.99
+        and viewer.grab().toImage() != before
     )
 
     [family] = driver["hierarchy"].findItems("LDH and MDH.new_1", Qt.MatchFlag.MatchRecursive)
@@ -37,7 +40,7 @@ def test_the_example_can_be_browsed_inspected_and_turned(start, qtbot):
     driver["charts"].setCurrentIndex(1)
     driver["scores_y"].setCurrentText("3di")
     assert [len(item.data) for item in driver["scores"].getPlotItem().items] == [33, 0, 1]
-    assert all(len(figures.rendered(driver.window.figure(kind), ".svg")) > 5_000 for kind in (True, False))
+    assert all(len(figures.rendered(driver.window.workbenches.figure(kind), ".svg")) > 5_000 for kind in (True, False))
     assert driver.trigger("show_sequences")["curves"].isVisible()
 
 

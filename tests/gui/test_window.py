@@ -101,7 +101,8 @@ def test_another_method_redraws_the_results(classified):
 
 def test_provisional_results_show_and_a_cutoff_typed_meanwhile_holds(start, world, monkeypatch):
     driver = start("--library", world.library, "--queries", world.queries).wait()
-    gate, search_members = threading.Event(), PairwiseScorer.search_members
+    gate = threading.Event()
+    search_members = PairwiseScorer.search_members
     monkeypatch.setattr(PairwiseScorer, "search_members", lambda *given: gate.wait(60) and search_members(*given))
     driver["classify"].trigger()
     driver.wait(lambda: driver.says("provisional"))
@@ -147,7 +148,8 @@ def test_the_entry_point_runs_the_example_in_the_existing_application(qapp):
     timer.timeout.connect(look)
     timer.start()
     assert app.main(["--example"]) == 0
-    table, curves = seen[0].assignments, seen[0].analysis.summary.curves["average"]
+    table = seen[0].assignments
+    curves = seen[0].analysis.summary.curves["average"]
     known = table["status"] == "known"
     right = [text.endswith(f" {family}") for text, family in zip(table["description"], table["family"], strict=True)]
     assert known.sum() > 100 and np.mean(np.array(right)[known]) > 0.95 and len(seen[0].new_families) >= 6

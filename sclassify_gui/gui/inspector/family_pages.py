@@ -15,19 +15,25 @@ from sclassify_gui.runtime.monitor import Monitor
 
 
 class ReportPage(Page):
+    """A page that shows some part of a FamilyReport."""
+
     of_family = True
 
-    def work_out(self, analysis: Analysis, subject: int, monitor: Monitor) -> FamilyReport:
+    def compute(self, analysis: Analysis, subject: int, monitor: Monitor) -> FamilyReport:
         return explain_family(analysis, subject)
 
 
 class FamilyPage(ReportPage):
-    title, tip = "Family", "The selected family, and the known families nearest to it."
+    """A family's summary, the cutoffs at which it stays the same, and its nearest known families."""
+
+    title = "Family"
+    tip = "The selected family, and the known families nearest to it."
 
     def __init__(self, session: Session) -> None:
         self.view = TableView("nearest_families")
         super().__init__(self.view)
-        self._session, self._summary = session, ""
+        self._session = session
+        self._summary = ""
         session.sweep_changed.connect(self._swept)
 
     def _caption(self) -> str:
@@ -35,33 +41,35 @@ class FamilyPage(ReportPage):
         if steady is None:
             return self._summary
         loosest, tightest = map(cutoff_text, steady)
-        where = (
-            f"changes on either side of {loosest}"
-            if loosest == tightest
-            else f"stays the same from {loosest} to {tightest}"
-        )
-        return f"{self._summary} It {where} (shaded on the plots)."
+        if loosest == tightest:
+            stability = f"changes on either side of {loosest}"
+        else:
+            stability = f"stays the same from {loosest} to {tightest}"
+        return f"{self._summary} It {stability} (shaded on the plots)."
 
     @Slot()
     def _swept(self) -> None:
         if self.shown and self.isVisible():
             self.caption.setText(self._caption())
 
-    def show_found(self, analysis: Analysis, found: FamilyReport) -> str:
+    def display(self, analysis: Analysis, found: FamilyReport) -> str:
         self.view.show_table(details.candidates(analysis, found.nearest, "nearest_known_family"), refit=True)
         self._summary = f"{analysis.annotation.families[found.family]}. {found.summary}"
         return self._caption()
 
 
 class MembersPage(ReportPage):
-    title, tip = "Members", "The family's queries and library members."
+    """A table of a family's queries and library members."""
+
+    title = "Members"
+    tip = "The family's queries and library members."
 
     def __init__(self, session: Session) -> None:
         self._queries = np.zeros(0, np.int64)
         self.view = LinkedView("members", session, Link("queries", lambda _: self._queries))
         super().__init__(self.view)
 
-    def show_found(self, analysis: Analysis, found: FamilyReport) -> str:
+    def display(self, analysis: Analysis, found: FamilyReport) -> str:
         self._queries = np.maximum(found.members - analysis.first_query, NOT_LINKED)
         self.view.show_table(details.members(analysis, found), refit=True)
         return f"{analysis.annotation.families[found.family]}. {found.summary}"

@@ -27,24 +27,33 @@ class GraphPlot(Plot):
 
     def __init__(self, name: str, session: Session, line_opacity: int) -> None:
         super().__init__(name)
-        self._session, self._opacity = session, line_opacity
-        self._queries, self._steps, self._tips = np.zeros(0, int), np.zeros(0, int), list[str]()
+        self._session = session
+        self._opacity = line_opacity
+        self._queries = np.zeros(0, int)
+        self._steps = np.zeros(0, int)
+        self._tips = list[str]()
         self._lines = pg.PlotCurveItem(connect="pairs")
         self.points = pg.ScatterPlotItem(hoverable=True, tip=lambda x, y, data: plain_tip(self._tips[data]), pen=None)
         self.addItem(self._lines)
         self.addItem(self.points)
         self.points.sigClicked.connect(lambda _, points, __: self.choose(points[0].data()))
         session.selection_changed.connect(self._mark)
-        self.follow(QApplication.palette())
+        self.apply_palette(QApplication.palette())
 
-    def follow(self, palette: QPalette) -> None:
-        super().follow(palette)
+    def apply_palette(self, palette: QPalette) -> None:
+        super().apply_palette(palette)
         self._lines.setPen(faint(palette.text().color(), self._opacity))
 
     def show_graph(
         self, positions: np.ndarray, lines: np.ndarray, queries: np.ndarray, steps: np.ndarray, tips: list[str]
     ) -> None:
-        self._queries, self._steps, self._tips = queries, steps, tips
+        """Draw points at `positions` (points, 2), and `lines`, each given by the x and y of both its ends.
+
+        `queries`, `steps` and `tips` have one entry for each point. NONE marks one that is not a query, or not a step.
+        """
+        self._queries = queries
+        self._steps = steps
+        self._tips = tips
         self._lines.setData(*lines.reshape(-1, 2).T)
         symbols = np.where((queries == NONE) & (steps == NONE), "s", "o").tolist()
         self.points.setData(pos=positions, data=list(range(len(positions))), symbol=symbols)
@@ -52,27 +61,34 @@ class GraphPlot(Plot):
         self._mark()
 
     def choose(self, point: int) -> None:
+        """Select the merge step or the query that a point stands for."""
         if results := self._session.results:
-            result = results.analysis.annotation
+            annotation = results.analysis.annotation
             if self._steps[point] != NONE:
-                self._session.select(Selection.of_step(result, int(self._steps[point]), self))
+                self._session.select(Selection.of_step(annotation, int(self._steps[point]), self))
             elif self._queries[point] != NONE:
-                self._session.select(Selection.of_queries(result, self._queries[[point]], self))
+                self._session.select(Selection.of_queries(annotation, self._queries[[point]], self))
 
     @Slot()
     def _mark(self) -> None:
+        """Colour the points: orange if selected, blue for other queries, and grey for the rest."""
+        if not len(self._queries):
+            return
         selection = self._session.selection
-        if len(self._queries):
-            chosen = (np.isin(self._queries, selection.queries) & (not selection.whole_families)) | (
-                self._steps == selection.step
-            )
-            brushes = [pg.mkBrush(colour) for colour in (GREY, BLUE, ORANGE)]
-            self.points.setBrush([brushes[kind] for kind in np.where(chosen, 2, self._queries != NONE)])
-            self.points.setSize((np.where(self._steps == NONE, 8, 6) + 4 * chosen) * (0.7 if len(chosen) > 150 else 1))
+        is_selected_query = np.isin(self._queries, selection.queries) & (not selection.whole_families)
+        is_selected = is_selected_query | (self._steps == selection.step)
+        brushes = [pg.mkBrush(colour) for colour in (GREY, BLUE, ORANGE)]
+        self.points.setBrush([brushes[kind] for kind in np.where(is_selected, 2, self._queries != NONE)])
+        sizes = np.where(self._steps == NONE, 8, 6) + 4 * is_selected
+        self.points.setSize(sizes * (0.7 if len(sizes) > 150 else 1))
 
 
 class TreePage(Page):
-    title, tip, of_family = "Tree", "The family's merge steps. Click a fork to select its step.", True
+    """A dendrogram of a family's merge steps."""
+
+    title = "Tree"
+    tip = "The family's merge steps. Click a fork to select its step."
+    of_family = True
 
     def __init__(self, session: Session) -> None:
         self.plot = GraphPlot("tree", session, line_opacity=170)
@@ -88,38 +104,46 @@ class TreePage(Page):
         self.plot.getViewBox().sigResized.connect(self._name_leaves)
 
     def _name_leaves(self, *_: Any) -> None:
-        """Only when they fit; the wheel zooms in."""
+        """Label the leaves, but only if their names fit at the present zoom."""
         low, high = self.plot.viewRange()[1]
         fits = self.plot.getViewBox().height() >= 0.85 * self.fontMetrics().height() * (high - low)
         self.plot.getAxis("right").setTicks([list(enumerate(self._names)) if fits else []])
 
-    def work_out(self, analysis: Analysis, subject: int, monitor: Monitor) -> tuple[Node, int, int]:
-        first, queries = analysis.first_query, analysis.annotation.members(subject)
+    def compute(self, analysis: Analysis, subject: int, monitor: Monitor) -> tuple[Node, int, int]:
+        """Return the root of the tree, how many queries it shows, and how many the family has."""
+        first = analysis.first_query
+        queries = analysis.annotation.members(subject)
         shown = sampled(analysis, first + queries, MOST_NODES) - first
         return merge_tree(analysis, subject, shown), len(shown), len(queries)
 
-    def show_found(self, analysis: Analysis, found: tuple[Node, int, int]) -> str:
-        nodes = list(found[0].walk())
+    def display(self, analysis: Analysis, found: tuple[Node, int, int]) -> str:
+        root, shown_count, query_count = found
+        nodes = list(root.walk())
         leaves = [node for node in nodes if not node.children]
-        height, lines = {leaf: float(number) for number, leaf in enumerate(leaves)}, []
+        height = {leaf: float(number) for number, leaf in enumerate(leaves)}
+        lines = []
         for node in reversed(nodes):
             if node.children:
-                low, high = height[node.children[0]], height[node.children[-1]]
+                low = height[node.children[0]]
+                high = height[node.children[-1]]
                 height[node] = (low + high) / 2
                 lines += [(node.score, low, node.score, high)]
                 lines += [(node.score, height[child], child.score, height[child]) for child in node.children]
         tips = [node.name or (f"Step {node.step + 1}" if node.step != NONE else "Joined by hand") for node in nodes]
         queries, steps = np.array([(node.query, node.step) for node in nodes]).T
         self._names = [self.fontMetrics().elidedText(leaf.name, Qt.TextElideMode.ElideMiddle, 135) for leaf in leaves]
-        self.plot.show_graph(
-            np.array([(node.score, height[node]) for node in nodes]), np.array(lines), queries, steps, tips
-        )
+        positions = np.array([(node.score, height[node]) for node in nodes])
+        self.plot.show_graph(positions, np.array(lines), queries, steps, tips)
         self._name_leaves()
-        return f"{sampling_note(*found[1:])}Each fork stands at its step's score. The wheel zooms."
+        return f"{sampling_note(shown_count, query_count)}Each fork stands at its step's score. The wheel zooms."
 
 
 class NetworkPage(Page):
-    title, tip, of_family = "Network", "Similar members lie close together.", True
+    """A family's similarity network."""
+
+    title = "Network"
+    tip = "Similar members lie close together."
+    of_family = True
 
     def __init__(self, session: Session) -> None:
         self.plot = GraphPlot("network", session, line_opacity=60)
@@ -127,10 +151,10 @@ class NetworkPage(Page):
         for side in ("left", "bottom"):
             self.plot.hideAxis(side)
 
-    def work_out(self, analysis: Analysis, subject: int, monitor: Monitor) -> Network:
+    def compute(self, analysis: Analysis, subject: int, monitor: Monitor) -> Network:
         return network_of(analysis, subject, monitor)
 
-    def show_found(self, analysis: Analysis, found: Network) -> str:
+    def display(self, analysis: Analysis, found: Network) -> str:
         queries = np.maximum(found.members - analysis.first_query, NONE)
         self.plot.show_graph(
             found.positions, found.positions[found.edges], queries, np.full(len(queries), NONE), list(found.names)

@@ -5,42 +5,47 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from sclassify_gui.gui.widgets import column, plain_label
+from sclassify_gui.gui.widgets import STRETCH, column, plain_label
 from sclassify_gui.pipeline.job import Analysis
 from sclassify_gui.runtime.monitor import Monitor
 
 
 class Page(QWidget):
-    """A caption above a body. `work_out` runs in a worker, and `show_found` on the GUI thread."""
+    """A caption above a body, about one subject: a query, or a family if `of_family` is set."""
 
-    title, tip = "", ""
+    title = ""
+    tip = ""
     of_family = False
 
     def __init__(self, body: QWidget) -> None:
         super().__init__()
-        self.caption, self.body = plain_label(), body
+        self.caption = plain_label()
+        self.body = body
         self.caption.setMinimumWidth(1)
-        self.shown: Hashable = None
-        layout = column(self.caption, body, None)
+        self.shown: Hashable = None  # the key of what is on show
+        layout = column(self.caption, body, STRETCH)
         layout.setContentsMargins(2, 4, 0, 0)
         layout.setStretchFactor(body, 1)
         self.setLayout(layout)
 
     def key(self, analysis: Analysis, subject: int) -> Hashable:
-        """The page is worked out again when this changes."""
+        """Return a value that changes whenever the page must be computed again."""
         return analysis, subject
 
-    def say_only(self, text: str) -> None:
+    def show_message(self, text: str) -> None:
+        """Show this text in place of the body."""
         self.caption.setText(text)
         self.body.hide()
 
-    def work_out(self, analysis: Analysis, subject: int, monitor: Monitor) -> Any:
+    def compute(self, analysis: Analysis, subject: int, monitor: Monitor) -> Any:
+        """Return what the page will show. This runs in a worker, so it must not touch any widget."""
         raise NotImplementedError
 
-    def show_found(self, analysis: Analysis, found: Any) -> str:
-        """Returns the caption."""
+    def display(self, analysis: Analysis, found: Any) -> str:
+        """Fill the body with what `compute` returned, and return the caption. This runs on the GUI thread."""
         raise NotImplementedError
 
 
 def sampling_note(shown: int, size: int) -> str:
+    """Return a sentence that says that only some members are shown, or nothing if all are."""
     return f"A sample of {shown:,} of the {size:,} members. " if shown < size else ""

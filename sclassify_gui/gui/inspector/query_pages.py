@@ -18,23 +18,29 @@ from sclassify_gui.report.series import BLUE, GREY
 from sclassify_gui.runtime.monitor import Monitor
 from sclassify_gui.runtime.problems import counted
 
-SPAN_COLUMN, SPAN_WIDTH = 1, 120
+SPAN_COLUMN = 1
+SPAN_WIDTH = 120
 ALIGNMENT_MARGINS = 24  # characters for names and positions
 
 
 class QueryPage(Page):
-    def work_out(self, analysis: Analysis, subject: int, monitor: Monitor) -> QueryReport:
+    """A page that shows some part of a QueryReport."""
+
+    def compute(self, analysis: Analysis, subject: int, monitor: Monitor) -> QueryReport:
         return explain_query(analysis, subject, monitor)
 
 
 class WhyPage(QueryPage):
-    title, tip = "Why", "The families that the selected query could have joined, best first."
+    """Why a query is where it is, with its candidate families."""
+
+    title = "Why"
+    tip = "The families that the selected query could have joined, best first."
 
     def __init__(self) -> None:
         self.view = TableView("candidates")
         super().__init__(self.view)
 
-    def show_found(self, analysis: Analysis, found: QueryReport) -> str:
+    def display(self, analysis: Analysis, found: QueryReport) -> str:
         self.view.show_table(details.candidates(analysis, found.candidates), refit=True)
         return f"{found.name}: {found.verdict}"
 
@@ -44,7 +50,9 @@ class SpanBars(QStyledItemDelegate):
 
     def __init__(self, view: TableView) -> None:
         super().__init__(view)
-        self._view, self.spans, self.supporting = view, np.zeros((0, 2)), np.zeros(0, bool)
+        self._view = view
+        self.spans = np.zeros((0, 2))  # each hit's start and end, as fractions of the query's length
+        self.supporting = np.zeros(0, bool)  # whether each hit is in the query's family
 
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
@@ -52,7 +60,8 @@ class SpanBars(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
-        hit, area = self._view.rows.rows[index.row()], QRectF(option.rect).adjusted(4, 0, -4, 0)
+        hit = self._view.rows.rows[index.row()]
+        area = QRectF(option.rect).adjusted(4, 0, -4, 0)
         start, end = area.left() + area.width() * self.spans[hit]
         painter.fillRect(QRectF(area.left(), area.center().y() - 0.5, area.width(), 1), QColor(GREY))
         colour = QColor(BLUE if self.supporting[hit] else GREY)
@@ -60,7 +69,10 @@ class SpanBars(QStyledItemDelegate):
 
 
 class HitsPage(QueryPage):
-    title, tip = "Hits", "The query's hits in its family, then its best in each other family."
+    """A query's hits, with a bar for where each lies along it."""
+
+    title = "Hits"
+    tip = "The query's hits in its family, then its best in each other family."
 
     def __init__(self) -> None:
         self.view = TableView("supporting_hits")
@@ -68,11 +80,12 @@ class HitsPage(QueryPage):
         self._bars = SpanBars(self.view)
         self.view.setItemDelegateForColumn(SPAN_COLUMN, self._bars)
 
-    def chosen(self, of: Hashable) -> int:
+    def chosen_hit(self, key: Hashable) -> int:
+        """Return the number of the chosen hit if the page shows this key, and else 0 for the first."""
         rows = self.view.chosen_rows()
-        return int(rows[0]) if len(rows) and self.shown == of else 0
+        return int(rows[0]) if len(rows) and self.shown == key else 0
 
-    def show_found(self, analysis: Analysis, found: QueryReport) -> str:
+    def display(self, analysis: Analysis, found: QueryReport) -> str:
         spans = np.array([alignment.span(0) for alignment in found.alignments]).reshape(-1, 2)
         self._bars.spans = (spans - [1, 0]) / max(len(found.sequence), 1)
         self._bars.supporting = (found.families == analysis.annotation.labels[found.query]) & (found.families != "")
@@ -82,7 +95,10 @@ class HitsPage(QueryPage):
 
 
 class PairPage(QueryPage):
-    title, tip = "Pair", "The query aligned with the hit chosen under Hits, or with its best."
+    """The pairwise alignment of a query and one hit, wrapped to the width of the page."""
+
+    title = "Pair"
+    tip = "The query aligned with the hit chosen under Hits, or with its best."
 
     def __init__(self, hits: HitsPage) -> None:
         self._text = named(QPlainTextEdit(readOnly=True), "pair")
@@ -92,26 +108,30 @@ class PairPage(QueryPage):
         self._text.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
 
     def key(self, analysis: Analysis, subject: int) -> Hashable:
-        return analysis, subject, self._hits.chosen((analysis, subject)), self.width()
+        """Return a key that also changes with the chosen hit and the width of the page."""
+        return analysis, subject, self._hits.chosen_hit((analysis, subject)), self.width()
 
-    def show_found(self, analysis: Analysis, found: QueryReport) -> str:
+    def display(self, analysis: Analysis, found: QueryReport) -> str:
         if not found.alignments:
             self._text.clear()
             return f"{found.name} has no hit to be aligned with."
-        hit = self._hits.chosen((analysis, found.query))
-        fitting = self.width() // self._text.fontMetrics().horizontalAdvance("M") - ALIGNMENT_MARGINS
-        self._text.setPlainText(alignment_text(found, hit, max(20, fitting // 10 * 10)))
+        hit = self._hits.chosen_hit((analysis, found.query))
+        columns_that_fit = self.width() // self._text.fontMetrics().horizontalAdvance("M") - ALIGNMENT_MARGINS
+        self._text.setPlainText(alignment_text(found, hit, max(20, columns_that_fit // 10 * 10)))
         alignment = found.alignments[hit]
         return f"Score {alignment.score:,}; {alignment.matches:,} of {len(alignment.columns):,} columns identical."
 
 
 class ChainPage(QueryPage):
-    title, tip = "Chain", "The merge steps that brought the query into its family."
+    """The merge steps that a query took part in."""
+
+    title = "Chain"
+    tip = "The merge steps that brought the query into its family."
 
     def __init__(self) -> None:
         self.view = TableView("chain")
         super().__init__(self.view)
 
-    def show_found(self, analysis: Analysis, found: QueryReport) -> str:
+    def display(self, analysis: Analysis, found: QueryReport) -> str:
         self.view.show_table(tables.merges(analysis, found.chain), refit=True)
         return f"{found.name} took part in {counted(len(found.chain), 'merge step')} on the way to where it is."

@@ -20,29 +20,30 @@ MARGIN = 6
 
 
 class Track(QWidget):
+    """Draws a sequence as a line, with a coloured box for each region."""
+
     def __init__(self) -> None:
         super().__init__()
         named(self, "track").setFixedHeight(3 * self.fontMetrics().height())
-        self._length, self._regions = 1, list[tuple[int, int, str]]()
+        self._length = 1
+        self._regions = list[tuple[int, int, str]]()
 
     def show_regions(self, length: int, table: Table) -> None:
-        self._length, self._regions = (
-            max(length, 1),
-            list(zip(table["start"], table["end"], table["family"], strict=True)),
-        )
+        """Show a table of regions, whose starts and ends count residues from 1, on a sequence of this length."""
+        self._length = max(length, 1)
+        self._regions = list(zip(table["start"], table["end"], table["family"], strict=True))
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        line, families = self.fontMetrics().height(), list(dict.fromkeys(region[2] for region in self._regions))
-        bar = QRectF(MARGIN, 2, self.width() - 2 * MARGIN, 1.6 * line)
+        line_height = self.fontMetrics().height()
+        families = list(dict.fromkeys(region[2] for region in self._regions))
+        bar = QRectF(MARGIN, 2, self.width() - 2 * MARGIN, 1.6 * line_height)
         with QPainter(self) as painter:
             painter.fillRect(QRectF(bar.left(), bar.center().y() - 1, bar.width(), 2), QColor(GREY))
             for start, end, family in self._regions:
                 left, right = bar.left() + bar.width() * np.array([start - 1, end]) / self._length
-                box, colour = (
-                    QRectF(left, bar.top(), max(right - left - 1, 1), bar.height()),
-                    COLOURS[families.index(family) % len(COLOURS)],
-                )
+                box = QRectF(left, bar.top(), max(right - left - 1, 1), bar.height())
+                colour = COLOURS[families.index(family) % len(COLOURS)]
                 painter.fillRect(box, self.palette().base())
                 painter.fillRect(box, faint(colour, 110))
                 name = self.fontMetrics().elidedText(family, Qt.TextElideMode.ElideRight, int(box.width()) - 4)
@@ -53,17 +54,22 @@ class Track(QWidget):
 
 
 class RegionsPage(Page):
-    title, tip = "Regions", "The parts of the query that are in known families."
+    """A query's regions, as a track above a table."""
+
+    title = "Regions"
+    tip = "The parts of the query that are in known families."
 
     def __init__(self) -> None:
-        self._track, self.view = Track(), TableView("query_regions")
+        self._track = Track()
+        self.view = TableView("query_regions")
         super().__init__(holding(column(self._track, self.view)))
 
-    def work_out(self, analysis: Analysis, subject: int, monitor: Monitor) -> tuple[int, Table]:
+    def compute(self, analysis: Analysis, subject: int, monitor: Monitor) -> tuple[int, Table]:
         return subject, tables.regions(analysis, subject)
 
-    def show_found(self, analysis: Analysis, found: tuple[int, Table]) -> str:
-        (query, table), queries = found, analysis.queries
+    def display(self, analysis: Analysis, found: tuple[int, Table]) -> str:
+        query, table = found
+        queries = analysis.queries
         self._track.show_regions(int(queries.lengths[query]), table)
         self.view.show_table(Table(table.name, table.columns[1:]), refit=True)
         hint = " Only the calibrated rule looks for domains." if analysis.rule == "average" else ""

@@ -9,6 +9,8 @@ from sclassify_gui.report.explain.hierarchy import Outline, Route
 
 
 class Browser(QTreeWidget):
+    """The folds, superfamilies and families, with how many members and queries each has."""
+
     chosen = Signal(object)  # the queries at or below a category, or None
 
     def __init__(self) -> None:
@@ -22,7 +24,9 @@ class Browser(QTreeWidget):
         for number in (1, 2):
             self.header().resizeSection(number, self.header().sectionSizeHint(number))
         self._outline: Outline | None = None
-        self._items, self._routes, self._used_only = dict[Route, QTreeWidgetItem](), list[Route](), False
+        self._items: dict[Route, QTreeWidgetItem] = {}
+        self._routes: list[Route] = []  # each item holds its index into this list
+        self._used_only = False
         self.itemExpanded.connect(lambda item: self._fill(self._route_of(item)))
         self.itemSelectionChanged.connect(self._choose)
 
@@ -30,22 +34,28 @@ class Browser(QTreeWidget):
         return self._routes[item.data(0, Qt.ItemDataRole.UserRole)]
 
     def show_outline(self, outline: Outline | None, used_only: bool) -> None:
+        """Show a hierarchy. With `used_only`, categories without queries are left out once any are placed."""
         with QSignalBlocker(self):
             self.clear()
-        self._outline, self._used_only = outline, used_only and bool(outline and outline.queries)
-        self._items, self._routes = {}, []
+        self._outline = outline
+        self._used_only = used_only and bool(outline and outline.queries)
+        self._items = {}
+        self._routes = []
         self._fill(())
 
     def _fill(self, parent: Route) -> None:
+        """Add the items below a category, unless they are there already."""
         # Not under invisibleRootItem: its wrapper outlives the widget, and then stands in for another object.
-        above = self._items.get(parent)
-        if (outline := self._outline) is None or (above and above.childCount()):
+        parent_item = self._items.get(parent)
+        if (outline := self._outline) is None or (parent_item and parent_item.childCount()):
             return
         for route in sorted(outline.children.get(parent, ()), key=lambda each: natural_key(each[-1])):
-            queries, members = len(outline.queries.get(route, ())), outline.members[route]
+            queries = len(outline.queries.get(route, ()))
+            members = outline.members[route]
             if queries or not self._used_only:
                 cells = [route[-1], f"{members:,}" if members else "new", f"{queries:,}" if queries else ""]
-                item = self._items[route] = QTreeWidgetItem(above, cells) if above else QTreeWidgetItem(self, cells)
+                item = QTreeWidgetItem(parent_item, cells) if parent_item else QTreeWidgetItem(self, cells)
+                self._items[route] = item
                 item.setData(0, Qt.ItemDataRole.UserRole, len(self._routes))
                 self._routes.append(route)
                 item.setToolTip(0, plain_tip(route[-1]))
@@ -56,6 +66,7 @@ class Browser(QTreeWidget):
                     item.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
 
     def reveal(self, query: int) -> None:
+        """Open the branches down to a query's category, and scroll to it."""
         if self._outline and (route := self._outline.routes.get(query)):
             for depth in range(1, len(route)):
                 self._items[route[:depth]].setExpanded(True)

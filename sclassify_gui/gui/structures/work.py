@@ -1,4 +1,4 @@
-"""Reads, places and exports the session's structures, off the GUI thread."""
+"""Read, place and export the session's structures, off the GUI thread."""
 
 import math
 import time
@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
@@ -33,60 +34,87 @@ PLACING = "Placing structures"
 TABLE_SUFFIXES = (".tsv", ".csv", ".txt", ".xlsx")
 
 
+class _FilesRead(NamedTuple):
+    """A library's structures, published before they are labelled so that they outlast a bad label table."""
+
+    files: Found | None
+
+
 class StructureWork(QObject):
+    """Queues changes to the structures of the project. Each builds on those before it."""
+
     labels_wanted = Signal()
 
     def __init__(self, session: Session, ask: Asker) -> None:
         super().__init__(session)
-        self._session, self._ask = session, ask
-        self.unlabelled: Found | None = None  # the last library read, whose labels can be chosen again
+        self._session = session
+        self._ask = ask
+        self.library_files: Found | None = None  # the last library read, whose labels can be chosen again
         self._run_began = 0.0
         session.started_afresh.connect(lambda: setattr(self, "unlabelled", None))
 
-    def _change(self, title: str, change: Callable[[StructureProject, Monitor], StructureProject]) -> None:
+    @property
+    def running(self) -> bool:
+        """Whether a job for structures is running or waiting to run."""
+        return any(map(self._is_run, self._session.runner.pending))
+
+    def _is_run(self, request: Request) -> bool:
+        return request.receive == self._receive_job
+
+    def _submit_change(self, title: str, work: Callable[..., StructureProject], capture: Callable[[], object]) -> None:
         session = self._session
 
-        def work(monitor: Monitor, _: Publish) -> StructureProject:
-            return change(session.project.structures, monitor)
-
-        def receive(structures: StructureProject) -> None:
-            session.change_placing(title, replace(structures, decider=session.project.structures.decider))
+        def receive(value: StructureProject | _FilesRead) -> None:
+            if isinstance(value, _FilesRead):
+                self.library_files = value.files
+            else:
+                session.change_structures(title, replace(value, decider=session.project.structures.decider))
 
         session.show_structures(True)
-        session.runner.submit(Request(work, receive, title, self._failed))
+        session.runner.submit(Request(work, receive, title, self._failed, capture))
 
     def _failed(self) -> None:
-        """A run that waits for these files must not go ahead without them."""
-        self._session.runner.withdraw(lambda request: request.receive == self._receive_job)
+        """Cancel any run that waits for the files that failed, since it must not go ahead without them."""
+        self._session.runner.withdraw(self._is_run)
         self.labels_wanted.emit()
 
     def library(self, paths: Sequence[Path], labels: Path | None = None) -> None:
-        """With no paths, the last library gets other labels."""
+        """Open structures or a prepared file as the library. With no paths, the last library gets other labels."""
 
-        def read(placing: StructureProject, monitor: Monitor) -> StructureProject:
+        def capture() -> tuple[StructureProject, Found | None]:
+            return self._session.project.structures, self.library_files
+
+        def read(
+            captured: tuple[StructureProject, Found | None], monitor: Monitor, publish: Publish
+        ) -> StructureProject:
+            structures, files = captured
             if any(map(is_prepared_file, paths)):
-                self.unlabelled = None
-                return replace(placing, library=open_hierarchy(paths, labels, None, None, True, monitor), job=None)
-            found = self.unlabelled = read_structures(paths, monitor, cached=True) if paths else self.unlabelled
-            if found is None:
+                publish(_FilesRead(None))
+                return replace(structures, library=open_hierarchy(paths, labels, None, None, True, monitor), job=None)
+            if paths:
+                files = read_structures(paths, monitor, cached=True)
+                publish(_FilesRead(files))
+            if files is None:
                 raise InputError("Open the library's structures first, and then their label table.")
             try:
-                return replace(placing, library=library_in_hierarchy(found, labels, None, monitor), job=None)
+                return replace(structures, library=library_in_hierarchy(files, labels, None, monitor), job=None)
             except NoLabels:
                 if labels:
                     raise
-                return replace(placing, library=None, job=None)
+                return replace(structures, library=None, job=None)
 
-        self._change(f"Opening {name_of((*paths, *filter(None, [labels])))}", read)
+        self._submit_change(f"Opening {name_of((*paths, *filter(None, [labels])))}", read, capture)
 
     def queries(self, paths: Sequence[Path]) -> None:
-        def read(placing: StructureProject, monitor: Monitor) -> StructureProject:
-            return replace(placing, queries=as_batch([read_structures(paths, monitor).structures]), job=None)
+        """Open structures as the queries, in place of any earlier ones."""
 
-        self._change(f"Opening {name_of(tuple(paths))}", read)
+        def read(structures: StructureProject, monitor: Monitor, _: Publish) -> StructureProject:
+            return replace(structures, queries=as_batch([read_structures(paths, monitor).structures]), job=None)
 
-    def take(self, paths: Sequence[Path]) -> None:
-        """Dropped files are a library if a label table is among them, or if they are the first folder."""
+        self._submit_change(f"Opening {name_of(tuple(paths))}", read, lambda: self._session.project.structures)
+
+    def open_dropped(self, paths: Sequence[Path]) -> None:
+        """Open dropped files: as the library if they include a label table or are the first folder, else as queries."""
         table = next((path for path in paths if plain_name(path).suffix.lower() in TABLE_SUFFIXES), None)
         if table or (paths[0].is_dir() and not self._session.project.structures.library):
             self.library([path for path in paths if path != table], table)
@@ -94,19 +122,25 @@ class StructureWork(QObject):
             self.queries(paths)
 
     def run(self, costly: bool = True) -> None:
-        """Place the queries, after any files that are still being read. Provisional results are shown on the way."""
+        """Place the queries, after any files that are still being read. Provisional results are shown on the way.
 
-        def work(monitor: Monitor, publish: Publish) -> Job:
-            structures = self._session.project.structures
+        Unless `costly` is off, the results of a long run count as unsaved work.
+        """
+
+        def capture() -> StructureProject:
             self._run_began = time.monotonic() if costly else math.inf
+            return self._session.project.structures
+
+        def work(structures: StructureProject, monitor: Monitor, publish: Publish) -> Job:
             if not (structures.library and structures.queries):
                 raise InputError("Open a library of structures with its labels, and the queries, first.")
-            if structures.placed and not structures.placed.is_provisional:
-                return structures.placed.job
+            placed = structures.placed
+            if placed and placed.job.is_complete and not placed.is_provisional:
+                return placed.job
             return last_job(run(structures.library, structures.queries, Settings(rule="consensus"), monitor), publish)
 
         self._session.show_structures(True)
-        self._session.runner.submit(Request(work, self._receive_job, PLACING, self._failed))
+        self._session.runner.submit(Request(work, self._receive_job, PLACING, self._failed, capture))
 
     def _receive_job(self, job: Job) -> None:
         session = self._session
@@ -114,32 +148,37 @@ class StructureWork(QObject):
         session.holds_work |= time.monotonic() - self._run_began > COSTLY_SECONDS
         if job.library is structures.library and job.structures is structures.queries:  # or an undo came in between
             # Undo goes back to before the run, and not to its provisional results.
-            session.change_placing(None if structures.job else PLACING, replace(structures, job=job))
+            session.change_structures(None if structures.job else PLACING, replace(structures, job=job))
 
     def example(self) -> None:
+        """Open the example of structures, and place its queries."""
         self.library([resource("example/structures/library")], resource("example/structures/labels.tsv"))
         self.queries([resource("example/structures/queries")])
         self.run(costly=False)
 
     def decide_by(self, decider: Decider) -> None:
-        self._session.change_placing(
+        """Show another decider's answers, which needs no new search."""
+        self._session.change_structures(
             f"Deciding by the {decider}", replace(self._session.project.structures, decider=decider)
         )
 
     def choose_library(self) -> None:
+        """Ask for a folder of structures, and open it as the library."""
         if paths := self._ask.folder("Open a folder of structures as the library"):
             self.library(paths)
 
     def choose_labels(self) -> None:
+        """Ask for a label table, and apply it to the last library that was read."""
         for path in self._ask.file("Open the library's label table"):
             self.library([], path)
 
     def choose_query_folder(self) -> None:
+        """Ask for a folder of structures, and open it as the queries."""
         if paths := self._ask.folder("Open a folder of structures to place"):
             self.queries(paths)
 
     def export(self) -> None:
+        """Ask for a folder, and write the results there."""
         if placed := self._session.project.structures.placed:
-            save_in_folder(
-                self._session, self._ask, "Export to a folder", partial(result_files, placed, placed.annotation_at, ())
-            )
+            make_files = partial(result_files, placed, placed.annotation_at, ())
+            save_in_folder(self._session, self._ask, "Export to a folder", make_files)

@@ -1,4 +1,4 @@
-"""The number box for a limit. QDoubleSpinBox would round 1e-30 to 0."""
+"""The number box for a threshold. QDoubleSpinBox would round 1e-30 to 0."""
 
 from collections.abc import Callable
 
@@ -11,7 +11,9 @@ from sclassify_gui.gui.widgets import named
 from sclassify_gui.runtime.problems import InputError
 
 
-class LimitBox(QLineEdit):
+class ThresholdBox(QLineEdit):
+    """A box for a number or "auto". The Up and Down keys go to the next of its `steps`."""
+
     chosen = Signal(object)  # a number, or None for auto
     refused = Signal(str)
 
@@ -25,14 +27,17 @@ class LimitBox(QLineEdit):
     ) -> None:
         super().__init__()
         named(self, name, f"{tip} Up and Down step it.")
-        self._parse, self._text, self._steps = parse, text, np.sort(steps)
+        self._parse = parse
+        self._text = text
+        self._steps = np.sort(steps)
         self._value: float | None = None
         self.returnPressed.connect(self._submit)
         self.editingFinished.connect(self._submit_if_edited)
 
     def show_value(self, value: float | None) -> None:
+        """Show the value in use, or "auto" for None, unless the user is typing."""
         self._value = value
-        if not self.isModified():  # never under the user's fingers
+        if not self.isModified():
             self.setText("auto" if value is None else self._text(value))
 
     def _submit_if_edited(self) -> None:
@@ -51,7 +56,8 @@ class LimitBox(QLineEdit):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down) and self._value is not None:
-            steps, up = self._steps, event.key() == Qt.Key.Key_Up
+            steps = self._steps
+            up = event.key() == Qt.Key.Key_Up
             further = steps[self._value < steps] if up else steps[self._value > steps][::-1]
             if len(further):
                 self.setModified(False)
