@@ -83,7 +83,7 @@ def against_hmmer(study: CrossValidation, splitter: Splitter, folder: Path) -> N
         own[np.arange(len(own)), significances.argmax(axis=1)],
         np.where(own, -np.inf, significances).max(axis=1),
     )
-    present, withheld = (study.calibrated.marked(split, "single") for split in splitter.for_curves("single"))
+    present, withheld = (study.calibrated.predictions_for(split, "single") for split in splitter.for_curves("single"))
     correct = present.families == present.held_out.families
     ours = at_limit(present.odds.right[chosen], correct[chosen], withheld.odds.right[chosen])
     few = Splitter(library, splitter.hits, splitter.tested[chosen])
@@ -100,7 +100,7 @@ def against_svm(library: Library) -> None:
     for fold in np.unique(splitter.folds):
         asked = splitter.folds == fold
         found[asked] = rivals.svm_families(few, splitter.hits, np.flatnonzero(~asked), np.flatnonzero(asked))
-    ours, published = study.calibrated.marked(split, "single"), study.average_curves("single").accuracy.max()
+    ours, published = study.calibrated.predictions_for(split, "single"), study.average_curves("single").accuracy.max()
     print(f"  single with no refusal, {SVM_FAMILIES} families of {few.member_count:,} proteins: ", end="")
     print(f"calibrated {np.mean(ours.families == ours.held_out.families):.3f}, ", end="")
     print(f"SVM {np.mean(found == few.family_of):.3f}, published {published:.3f}")

@@ -16,7 +16,7 @@ from sclassify_gui.data.library import Library
 from sclassify_gui.gui.main_window import MainWindow
 from sclassify_gui.gui.tasks import Runner
 from sclassify_gui.runtime.resource import CACHE_VARIABLE, resource
-from sclassify_gui.validate.sample import learning_sample
+from sclassify_gui.validate.sample import training_sample_size
 
 RULES = ("calibrated", "average")  # the window always evaluates both
 
@@ -102,7 +102,7 @@ def compare(name: str, whole: Library) -> None:
                 "one": part(tenth, np.argsort(tenth.proteins.lengths)[[tenth.member_count // 2]]),
             }
             files = (write_library(folder / f"{name}.fa", each) for name, each in sets.items())
-            found = way(*files, learning_sample(rest), folder)
+            found = way(*files, training_sample_size(rest), folder)
         print(f"  {way.__name__}: " + "; ".join(f"{name} {taken:.2f}" for name, taken in found.items()), flush=True)
 
 

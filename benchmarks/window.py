@@ -63,13 +63,13 @@ def load(window: object) -> Iterator[None]:
 
 
 def tune(window: object) -> Iterator[None]:
-    window.session.change_limits(cutoff=0.1)
+    window.session.change_thresholds(cutoff=0.1)
     window.session.change_settings(hits=Path(sys.argv[-1]).with_name("hits.tsv"))
     yield from run(window)
     delays = []
     for exponent in [*range(0, 30, 2), *range(29, 0, -2)]:
         start = time.time()
-        window.session.change_limits(cutoff=10.0**-exponent)
+        window.session.change_thresholds(cutoff=10.0**-exponent)
         while window.session.results.analysis.cutoff != 10.0**-exponent:
             yield
         window.repaint()

@@ -238,7 +238,9 @@ def read_hierarchy(
 
 def read_structures(paths: Files, *, monitor: Monitor | None = None) -> Structures:
     """Return a record for each chain of PDB and mmCIF files, and for each sequence of other files."""
-    return structure_files.as_batch([structure_files.read_structures(_paths(paths), monitor or Monitor()).structures])
+    return structure_files.join_structures(
+        [structure_files.read_structures(_paths(paths), monitor or Monitor()).structures]
+    )
 
 
 def _hierarchy(library: Library | Files, labels: File | None, cache: bool, monitor: Monitor | None) -> Library:

@@ -61,13 +61,13 @@ def sampled_pairs(pieces: list[np.ndarray]) -> tuple[np.ndarray, ...]:
         rows, columns = np.arange(first, min(first + ROWS_AT_ONCE, len(pieces))), np.arange(first)
         scores = local_scores(aligner, native_width(), rows, columns, False)
         log_cells = np.log(np.outer(model.lengths[rows], model.lengths[columns]))
-        kept = np.exp(np.clip(1.2 * (evalues.SLOPE * scores - log_cells - 1.5), -5.5, 0))
+        kept = np.exp(np.clip(1.2 * (evalues.GAPPED_LAMBDA * scores - log_cells - 1.5), -5.5, 0))
         at = np.nonzero(np.random.default_rng(first).random(scores.shape) < kept)
         return evalues.describe_pairs(model, rows[at[0]], columns[at[1]]), scores[at], 1 / kept[at]
 
     blocks = monitor.map(block, range(ROWS_AT_ONCE, len(pieces), ROWS_AT_ONCE))
     columns = [np.concatenate(column) for column in zip(*blocks, strict=True)]
-    in_range = columns[0][:, evalues.INPUTS] > evalues.SLOPE * evalues.LEAST_FITTED_RATIO
+    in_range = columns[0][:, evalues.INPUTS] > evalues.GAPPED_LAMBDA * evalues.LEAST_FITTED_RATIO
     return tuple(column[in_range] for column in columns)
 
 

@@ -55,7 +55,7 @@ def take_pictures(window: MainWindow) -> None:
     part("enlarge").trigger()
     picture("family")
 
-    window.placer.example()
+    window.structure_work.example()
     select("placements", "query", "1oc4_A")
     picture("structures")
 

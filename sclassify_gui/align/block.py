@@ -75,11 +75,13 @@ class SequenceBlock:
     It holds only arrays, so it can be sent to another machine.
     """
 
-    def __init__(self, coded: EncodedSequences, stop: np.ndarray) -> None:
-        self.coded = coded
-        self.lengths = coded.lengths
-        self.aligner = Aligner(coded.letters, offsets(coded.lengths), score_table(MATRIX), GAP_OPEN, GAP_EXTEND, stop)
-        self.evalue_model = evalue_model_for(coded.counts, *fitted_network())
+    def __init__(self, encoded: EncodedSequences, stop: np.ndarray) -> None:
+        self.encoded = encoded
+        self.lengths = encoded.lengths
+        self.aligner = Aligner(
+            encoded.letters, offsets(encoded.lengths), score_table(MATRIX), GAP_OPEN, GAP_EXTEND, stop
+        )
+        self.evalue_model = evalue_model_for(encoded.counts, *fitted_network())
 
     @classmethod
     def of(cls, proteins: Proteins, monitor: Monitor) -> "SequenceBlock":
@@ -88,13 +90,13 @@ class SequenceBlock:
 
     def with_pieces(self, starts: np.ndarray, lengths: np.ndarray) -> "SequenceBlock":
         """Return a block that also has these ranges of the letters as sequences, numbered after the others."""
-        pieces = EncodedSequences.of_letters(self.coded.letters[runs(starts, lengths)], lengths)
-        return SequenceBlock(EncodedSequences.join([self.coded, pieces]), self.aligner.stop)
+        pieces = EncodedSequences.of_letters(self.encoded.letters[runs(starts, lengths)], lengths)
+        return SequenceBlock(EncodedSequences.join([self.encoded, pieces]), self.aligner.stop)
 
     @cached_property
     def order(self) -> np.ndarray:
         """The sequences sorted by length and then by hash, so that identical ones are neighbours."""
-        keys = self.lengths << 40 | (self.coded.hashes >> 24).astype(np.int64)
+        keys = self.lengths << 40 | (self.encoded.hashes >> 24).astype(np.int64)
         return np.argsort(keys, kind="stable").astype(np.int32)
 
     @cached_property

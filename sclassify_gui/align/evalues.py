@@ -22,7 +22,7 @@ INPUTS = 5
 HIDDEN = 12
 
 # The gapped lambda and K of MATRIX on average proteins: the network's starting point, and the scale of bit scores.
-SLOPE = 0.19
+GAPPED_LAMBDA = 0.19
 K = 0.03
 ANCHOR = 7.0  # the network gives the slope, and the score that has this neg_log_pvalue
 
@@ -112,7 +112,7 @@ def network_inputs(one_length: float, other_length: float, bias: Bias) -> tuple[
 @helper
 def karlin_altschul(one_length: float, other_length: float, bias: Bias) -> tuple[float, float]:
     """Return the slope and the score at ANCHOR that theory gives, before the network corrects them."""
-    slope = SLOPE * min(bias[0], 1.5)
+    slope = GAPPED_LAMBDA * min(bias[0], 1.5)
     return slope, (math.log(K * max(one_length, 10.0) * max(other_length, 10.0)) + ANCHOR) / slope
 
 
@@ -137,7 +137,7 @@ def gumbel_parameters(model: EvalueModel, one_length: float, other_length: float
 
 
 @helper
-def discounted(neg_log_pvalue: float, reversed_neg_log_pvalue: float, offset: float) -> float:
+def discount_by_reversal(neg_log_pvalue: float, reversed_neg_log_pvalue: float, offset: float) -> float:
     """Return the neg_log_pvalue, lowered where the pair also scores well with one sequence reversed.
 
     Reversal destroys homology, but not a coiled coil or a patch of one charge. Where the reversed score is still
@@ -162,7 +162,7 @@ def minus_log10_p(neg_log_pvalue: float) -> float:
 @helper
 def bit_score(score: int) -> float:
     """Return a raw score in bits, with the lambda and K of average proteins."""
-    return (SLOPE * score - math.log(K)) / math.log(2)
+    return (GAPPED_LAMBDA * score - math.log(K)) / math.log(2)
 
 
 @kernel

@@ -13,7 +13,7 @@ from sclassify_gui.align.evalues import (
     EvalueModel,
     bit_score,
     composition_bias,
-    discounted,
+    discount_by_reversal,
     gumbel_parameters,
     minus_log10_p,
     weigh_composition,
@@ -82,7 +82,7 @@ def _significant(
         for k in range(candidate_count):
             slope = statistics[k, 1]
             offset = statistics[k, 2]
-            neg_log_pvalue = discounted(statistics[k, 0], slope * reversed_scores[0, k] - offset, offset)
+            neg_log_pvalue = discount_by_reversal(statistics[k, 0], slope * reversed_scores[0, k] - offset, offset)
             if neg_log_pvalue > threshold:
                 positions[count] = positions[k]
                 values[count] = minus_log10_p(neg_log_pvalue)
@@ -147,7 +147,7 @@ class AlignmentTask(NamedTuple):
         size = int((tile.ends - tile.firsts).sum())
         found = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size), np.empty(size, np.float32)
         width = width or native_width()
-        count = _align(block.aligner, width, block.evalue_model, block.coded.hashes, tile, threshold, found)
+        count = _align(block.aligner, width, block.evalue_model, block.encoded.hashes, tile, threshold, found)
         rows, targets, values, bits = (column[:count] for column in found)
         pairs = Pairs(rows.copy(), targets.copy(), rounded_significances(values - math.log10(space)), bits.copy())
         return bundled(pairs, bundling) if bundling else pairs

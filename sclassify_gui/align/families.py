@@ -45,7 +45,7 @@ class Targets(NamedTuple):
         planned = tiles.whole_rows(block, rows, self.members[self.starts[family] : self.starts[family + 1]])
         return [self.task(tile)._replace(bundling=self.bundling) for tile in planned]
 
-    def with_all(self, block: SequenceBlock, rows: np.ndarray) -> list[AlignmentTask]:
+    def tasks_for_all(self, block: SequenceBlock, rows: np.ndarray) -> list[AlignmentTask]:
         """Return the tasks that align each row with every target. A pair may come with its two sides swapped."""
         large = (self.sizes > LARGE_FAMILY) & (self.bundling is not None)
         small = self.members[~large[self.family_of[self.members]]]
@@ -62,7 +62,7 @@ class Targets(NamedTuple):
         lists = PairLists(distinct, np.append(offsets(sizes)[firsts], len(members)), members)
         return list(map(self.task, tiles.listed(block, lists)))
 
-    def with_families(self, block: SequenceBlock, rows: np.ndarray, families: np.ndarray) -> list[AlignmentTask]:
+    def tasks_for_families(self, block: SequenceBlock, rows: np.ndarray, families: np.ndarray) -> list[AlignmentTask]:
         """Return the tasks that align rows[i] with the members of families[i]. Rows are sorted, and may repeat."""
         sizes = self.sizes[families]
         tasks = []

@@ -95,7 +95,7 @@ def in_library(run: Run, block: SequenceBlock, rows: np.ndarray, targets: Target
     aligned_whole = np.union1d(sure, row_family_keys(found)[is_promising])
     is_within_cutoff = found.significances >= threshold_for(targets.loosest)
     found = found.where(~np.isin(row_family_keys(found), aligned_whole) & is_within_cutoff)
-    return [found, *run("families", targets.with_families(block, *np.divmod(aligned_whole, family_count)))]
+    return [found, *run("families", targets.tasks_for_families(block, *np.divmod(aligned_whole, family_count)))]
 
 
 @kernel
@@ -153,5 +153,5 @@ def in_batch(run: Run, block: SequenceBlock, chosen: np.ndarray, space: int) -> 
     untried = PairLists(tried.rows, offsets(np.zeros(size)), allocate(0, np.int32))
     for _ in ("counting", "listing"):
         untried = untried._replace(targets=allocate(untried.starts[-1], np.int32))
-        _through_relatives(_as_lists(hits), hits.significances, tried, ranks, block.coded.hashes, untried)
+        _through_relatives(_as_lists(hits), hits.significances, tried, ranks, block.encoded.hashes, untried)
     return found + run("relatives", _alignment_tasks(block, untried, space))

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sclassify_gui.align.evalues import SLOPE
+from sclassify_gui.align.evalues import GAPPED_LAMBDA
 from sclassify_gui.align.scoring import BACKGROUND, GAP_EXTEND, GAP_OPEN, MATRIX, NATS, SUBSTITUTIONS, UNKNOWN
 from sclassify_gui.align.simd import Width, native_width
 from sclassify_gui.align.smith_waterman import Aligner, local_scores
-from sclassify_gui.align.trace import GAP, Gaps, laid_out, trace
+from sclassify_gui.align.trace import GAP, Gaps, scores_by_letter, trace
 from sclassify_gui.data.arrays import Int8s, Int64s, offsets, require, within
 from sclassify_gui.data.matches import Traits
 from sclassify_gui.runtime.jit import helper, kernel
@@ -54,7 +54,7 @@ class Profiles(NamedTuple):
 
 
 @helper
-def rows_of_matrix(letters: np.ndarray) -> np.ndarray:
+def single_sequence_profile(letters: np.ndarray) -> np.ndarray:
     """Return a single protein's profile: the matrix's row for each of its first LONGEST_PROFILE letters."""
     scores = np.empty((min(len(letters), LONGEST_PROFILE), len(MATRIX)), np.int8)
     for column in range(len(scores)):
@@ -118,7 +118,7 @@ def _multiple_alignment(aligner: Aligner, width: Width, members: np.ndarray, sco
 
     An insertion gets columns too, as far as at least a third of the members share it.
     """
-    by_letter = laid_out(scores, width, np.int64(BONUS))
+    by_letter = scores_by_letter(scores, width, np.int64(BONUS))
     slots = np.empty((len(members), 2 * LONGEST_PROFILE), np.int16)
     counts = np.zeros((len(members), 2 * len(scores) + 1), np.int16)  # each member's letters in each slot
     for row, member in enumerate(members):
@@ -230,7 +230,7 @@ def _cohesion_traits(scores: np.ndarray, chance_level: float) -> tuple[float, fl
         best = 0.0
         for other in range(count):
             if other != one:
-                above = math.log1p(max(SLOPE * scores[one, other] - chance_level, 0.0) / 5)
+                above = math.log1p(max(GAPPED_LAMBDA * scores[one, other] - chance_level, 0.0) / 5)
                 best = max(best, above)
                 linked += above > 0
                 excess += above
@@ -257,7 +257,7 @@ def _choose_exemplars(scores: np.ndarray, row: int, members: np.ndarray, exempla
 @kernel
 def profile_around(aligner: Aligner, width: Width, master: int, members: np.ndarray) -> tuple[np.ndarray, float]:
     """Return the members' profile and diversity. They are aligned to the master, and then to their own profile."""
-    scores = rows_of_matrix(aligner.letters[aligner.starts[master] : aligner.starts[master + 1]])
+    scores = single_sequence_profile(aligner.letters[aligner.starts[master] : aligner.starts[master + 1]])
     diversity = 1.0
     for _ in range(PASSES if len(members) > 1 else 0):
         better, diversity = _log_odds_scores(_frequencies(_multiple_alignment(aligner, width, members, scores)))

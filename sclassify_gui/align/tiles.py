@@ -33,7 +33,7 @@ class Tile(NamedTuple):
 
 def _weights(block: SequenceBlock, ordered: np.ndarray) -> np.ndarray:
     """Return the sequences' lengths, with 0 for a copy of the one before, which need not be aligned again."""
-    hashes = block.coded.hashes[ordered]
+    hashes = block.encoded.hashes[ordered]
     return block.lengths[ordered] * np.append(True, hashes[1:] != hashes[:-1])[: len(ordered)]
 
 
@@ -109,7 +109,7 @@ def whole_rows(block: SequenceBlock, rows: np.ndarray, targets: np.ndarray) -> I
 def listed(block: SequenceBlock, lists: PairLists) -> Iterator[Tile]:
     """Yield tiles that pair each row with its own list of targets."""
     counts = np.diff(lists.starts)
-    hashes = block.coded.hashes
+    hashes = block.encoded.hashes
     ordered = np.flatnonzero(counts)
     ordered = ordered[np.argsort(block.ranks[lists.rows[ordered]])]
     estimated_cells = counts[ordered] * (block.lengths[lists.rows[ordered]] ** 2 + PAIR_CELLS)

@@ -127,7 +127,7 @@ def _trace_back(
 
 
 @helper
-def laid_out(scores: np.ndarray, width: Width, bonus: np.int64) -> np.ndarray:
+def scores_by_letter(scores: np.ndarray, width: Width, bonus: np.int64) -> np.ndarray:
     """Return int8 (positions, alphabet) scores plus a bonus, as `trace` reads them.
 
     That is (alphabet, positions), with each row padded to a whole number of vectors.
@@ -144,7 +144,7 @@ def laid_out(scores: np.ndarray, width: Width, bonus: np.int64) -> np.ndarray:
 def trace(
     by_letter: np.ndarray, letters: np.ndarray, gaps: Gaps, width: Width, stop: np.ndarray
 ) -> tuple[int, np.ndarray]:
-    """Return the score and the path of the best local alignment of `letters` with scores from `laid_out`.
+    """Return the score and the path of the best local alignment of `letters` with scores from `scores_by_letter`.
 
     The path is (length, 2): a position in `letters` and a position of the scores, either of which may be GAP.
     """
@@ -160,4 +160,4 @@ def best_alignment(
     scores: np.ndarray, letters: np.ndarray, gaps: Gaps, width: Width, stop: np.ndarray
 ) -> tuple[int, np.ndarray]:
     """Return the score and the path, as `trace` does, for int8 (positions, alphabet) scores."""
-    return trace(laid_out(scores, width, np.int64(0)), letters, gaps, width, stop)
+    return trace(scores_by_letter(scores, width, np.int64(0)), letters, gaps, width, stop)

@@ -79,9 +79,9 @@ def open_window(arguments: Sequence[str] | None = None) -> MainWindow:
         window.documents.open(options.project)
     if is_for_consensus([*options.library, *options.queries]):
         if options.library:
-            window.placer.library(options.library, options.labels)
+            window.structure_work.library(options.library, options.labels)
         if options.queries:
-            window.placer.queries(options.queries)
+            window.structure_work.queries(options.queries)
         return window
     if options.labels and options.library:  # one table labels all the files, so they are one library
         window.loader.library(options.library, options.labels)

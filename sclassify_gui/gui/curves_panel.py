@@ -13,7 +13,7 @@ from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.status import provisional_note
 from sclassify_gui.gui.widgets import STRETCH, column, heading, named, plain_label, row
 from sclassify_gui.report import sentences
-from sclassify_gui.report.series import count_series, position_of, thin_lines
+from sclassify_gui.report.series import count_series, position_of, thin_line_caption
 
 
 def _pinned_text(pinned: RequestedThresholds) -> str:
@@ -58,7 +58,7 @@ class CurvesPanel(QWidget):
         layout.setStretchFactor(self.counts, 2)
         self.setLayout(layout)
         for plot in (self.rates, self.counts):
-            plot.dragged.connect(lambda cutoff: session.change_limits(cutoff=cutoff))
+            plot.dragged.connect(lambda cutoff: session.change_thresholds(cutoff=cutoff))
             plot.hovered.connect(self._read_off)
         self.tradeoff.dragged.connect(session.tolerate)
         self.tradeoff.hovered.connect(self._compare_rules)
@@ -145,7 +145,7 @@ class CurvesPanel(QWidget):
         if shows_tradeoff:
             self._rates_legend.show_series(tradeoffs, aside="Accuracy against mis-classification")
         else:
-            self._rates_legend.show_series(rates, aside=thin_lines(results.analysis) if results else "")
+            self._rates_legend.show_series(rates, aside=thin_line_caption(results.analysis) if results else "")
 
     @Slot()
     def _show_counts(self) -> None:
@@ -162,7 +162,7 @@ class CurvesPanel(QWidget):
         pinned = session.project.pinned
         self._draw()
         for plot in (self.rates, self.counts):
-            plot.show_marks(session.cutoff, pinned and pinned.cutoff, session.steady_range())
+            plot.show_marks(session.cutoff, pinned and pinned.cutoff, session.stable_range())
         self._read_off(None)
         self._basis.setText(sentences.basis(self._curves) if self._curves else self._why_no_curves())
         self._pin_button.setEnabled(results is not None)

@@ -12,7 +12,7 @@ from sclassify_gui.data.curves import CUTOFFS
 from sclassify_gui.data.settings import cutoff_text
 from sclassify_gui.gui.series_plot import SeriesPlot
 from sclassify_gui.gui.widgets import faint
-from sclassify_gui.report.series import TICKS, Series, cutoff_at, position_of, tradeoff_window
+from sclassify_gui.report.series import TICKS, Series, cutoff_at, position_of, tradeoff_axis_ranges
 
 
 class DraggablePlot(SeriesPlot):
@@ -146,7 +146,7 @@ class TradeoffPlot(DraggablePlot):
         else:
             self._dot.setData([misclassification], [accuracy])
         if not self.line.moving:  # the axes must not slide under the pointer
-            right, low, high = tradeoff_window(series, max(tolerated, np.nan_to_num(misclassification)))
+            right, low, high = tradeoff_axis_ranges(series, max(tolerated, np.nan_to_num(misclassification)))
             self.setRange(xRange=(0, right), yRange=(low, high), padding=0.05)
             self.set_percent_ticks("bottom", 0, right)
             self.set_percent_ticks("left", low, high)

@@ -19,7 +19,7 @@ from sclassify_gui.report.files import evaluation_files
 from sclassify_gui.report.series import grouped_series
 from sclassify_gui.runtime.monitor import Monitor
 from sclassify_gui.validate.cross_validation import Evaluation
-from sclassify_gui.validate.sample import learning_sample
+from sclassify_gui.validate.sample import training_sample_size
 
 TITLES = ("By family size", "By identity", "By batch size", "Pairwise", "Confused families")
 # The breakdowns that have a plot, and the titles of their x axes.
@@ -75,7 +75,7 @@ class Evaluator(QObject):
 
         def work(scheduler: str, monitor: Monitor, _: Publish) -> tuple[Evaluation, list[Table]]:
             monitor.scheduler = scheduler
-            sample = learning_sample(library)
+            sample = training_sample_size(library)
             evaluation = evaluate(library, [settings.method], RULES, settings, monitor, sample, earlier=project.job)
             return evaluation, breakdown_tables(evaluation)
 

@@ -100,6 +100,8 @@ class Exporter:
         if figure is None:
             self._session.failed.emit("Show a tree, a network or an alignment in the inspector first.")
             return
+        if self._session.shows_provisional:
+            name += "-provisional"
         for path in self._ask.new_file("Export figure", f"{name}.png", figures.KINDS):
             try:
                 save_as_file(self._session, path, partial(_write_bytes, figures.rendered(figure, path.suffix)))

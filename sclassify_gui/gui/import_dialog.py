@@ -23,7 +23,7 @@ from sclassify_gui.gui.tasks import Request, Runner
 from sclassify_gui.gui.widgets import STRETCH, column, heading, named, plain_label, row
 from sclassify_gui.io.labels.labelling import Labelling
 from sclassify_gui.io.labels.levels import levels_of
-from sclassify_gui.io.library import Contents, label, labels_of
+from sclassify_gui.io.library import LibraryContents, label, labels_of
 from sclassify_gui.pipeline.inputs import OpenLibrary, name_of
 from sclassify_gui.report import tables
 from sclassify_gui.runtime.problems import InputError, counted
@@ -49,7 +49,7 @@ def _records(proteins: Proteins, labels: np.ndarray) -> Table:
     return Table("records", tuple(Column(name, values[:RECORDS_SHOWN]) for name, values in columns.items()))
 
 
-def preview(contents: Contents, how: Labelling) -> Preview:
+def preview(contents: LibraryContents, how: Labelling) -> Preview:
     """Label the files in this way, and return what the dialog shows of the outcome."""
     try:
         library = label(contents, how)
@@ -68,7 +68,7 @@ def preview(contents: Contents, how: Labelling) -> Preview:
 class ImportDialog(QDialog):
     """Lets the user choose the labelling. Once it is accepted, `item` is the library to add."""
 
-    def __init__(self, parent: QWidget, contents: Contents, how: Labelling) -> None:
+    def __init__(self, parent: QWidget, contents: LibraryContents, how: Labelling) -> None:
         super().__init__(parent)
         named(self, "import").setWindowTitle("Open library")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -124,7 +124,7 @@ class ImportDialog(QDialog):
         """Whether a label table is being read or a preview is being made."""
         return self._runner.busy
 
-    def _show_contents(self, contents: Contents, field: str | None = None) -> None:
+    def _show_contents(self, contents: LibraryContents, field: str | None = None) -> None:
         self.contents = contents
         table = contents.table
         self._table.setText(f"{table.path.name} ({table.form})" if table else "None")

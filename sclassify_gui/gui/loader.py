@@ -12,7 +12,7 @@ from sclassify_gui.data.annotation import Annotation
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.tasks import Publish, Request
 from sclassify_gui.io.labels.labelling import Labelling
-from sclassify_gui.io.library import AS_DETECTED, Contents, label, read_contents, read_mixed
+from sclassify_gui.io.library import AS_DETECTED, LibraryContents, label, read_contents, read_mixed
 from sclassify_gui.io.library_files import open_library
 from sclassify_gui.io.prepared import is_prepared_file
 from sclassify_gui.io.protein_files import read_entries, read_pasted
@@ -25,11 +25,11 @@ from sclassify_gui.runtime.resource import resource
 class Review(NamedTuple):
     """Files that were read, and whose families the user must confirm in the import dialog."""
 
-    contents: Contents
+    contents: LibraryContents
     how: Labelling
 
 
-def as_queries(contents: Contents) -> list[Item]:
+def as_queries(contents: LibraryContents) -> list[Item]:
     """Return one batch of queries for each file that was read."""
     return [OpenQueries((entries.path,), entries.proteins) for entries in contents.entries]
 

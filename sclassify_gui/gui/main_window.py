@@ -33,9 +33,9 @@ class MainWindow(QMainWindow):
         self.loader = Loader(session)
         ask = Asker(self)
         self.documents = Documents(self, session, ask)
-        self.placer = StructureWork(session, ask)
-        self.opener = Opener(self, session, self.loader, self.placer, self.documents, ask)
-        self.workbenches = Workbenches(session, self.loader, self.placer)
+        self.structure_work = StructureWork(session, ask)
+        self.opener = Opener(self, session, self.loader, self.structure_work, self.documents, ask)
+        self.workbenches = Workbenches(session, self.loader, self.structure_work)
         self.curves = self.workbenches.curves
         self.results = self.workbenches.results
         self.inspector = self.workbenches.inspector
@@ -49,7 +49,15 @@ class MainWindow(QMainWindow):
 
         commands = Commands(self, session)
         Menus(
-            self, commands, session, self.workbenches, self.loader, self.placer, self.documents, self.opener, ask
+            self,
+            commands,
+            session,
+            self.workbenches,
+            self.loader,
+            self.structure_work,
+            self.documents,
+            self.opener,
+            ask,
         ).add()
         commands.starting.connect(errors.dismiss)
         self.results.example_wanted.connect(commands["example"].trigger)

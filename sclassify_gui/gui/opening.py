@@ -16,7 +16,7 @@ from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.structures.work import StructureWork
 from sclassify_gui.gui.widgets import plain_label, show_dialog
 from sclassify_gui.io.labels.labelling import Labelling
-from sclassify_gui.io.library import Contents
+from sclassify_gui.io.library import LibraryContents
 from sclassify_gui.io.library_files import is_for_consensus
 from sclassify_gui.io.prepared import is_prepared_file
 from sclassify_gui.io.structure_files import holds_structures
@@ -39,7 +39,7 @@ class Opener(QObject):
         self._window = window
         self._session = session
         self._ask = ask
-        self._waiting: deque[tuple[Contents, Labelling]] = deque()
+        self._waiting: deque[tuple[LibraryContents, Labelling]] = deque()
         self._dialog: ImportDialog | None = None
         self._loader = loader
         self._structure_work = structure_work
@@ -86,7 +86,7 @@ class Opener(QObject):
         self._session.change_settings(hits=paths[0] if paths else None)
 
     @Slot(object, object)
-    def review(self, contents: Contents, how: Labelling) -> None:
+    def review(self, contents: LibraryContents, how: Labelling) -> None:
         """Show the import dialog for these files, after any others that wait for it."""
         self._waiting.append((contents, how))
         self._review_next()

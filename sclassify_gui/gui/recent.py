@@ -12,6 +12,7 @@ from sclassify_gui.gui.documents import Documents
 from sclassify_gui.gui.loader import Loader
 from sclassify_gui.gui.preferences import preferences
 from sclassify_gui.io.labels.labelling import Labelling
+from sclassify_gui.io.prepared import PreparedLibrary
 from sclassify_gui.pipeline.inputs import Item, OpenLibrary, OpenQueries, name_of
 
 MOST_RECENT = 12
@@ -46,7 +47,7 @@ class RecentMenu(QMenu):
         if isinstance(item, OpenLibrary):
             table = item.contents.table if item.contents else None
             entry |= {"kind": "Library", "labels": table and str(table.path.absolute()), "how": asdict(item.how)}
-        if isinstance(item, OpenQueries) or item.contents:
+        if isinstance(item, OpenQueries) or item.contents or isinstance(item.library, PreparedLibrary):
             self._remember(entry)
 
     def _remember(self, entry: dict[str, Any]) -> None:

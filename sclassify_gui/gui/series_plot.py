@@ -37,7 +37,7 @@ class SeriesPlot(Plot):
     def __init__(self, name: str, axis_title: str) -> None:
         super().__init__(name)
         self._axis_title = axis_title
-        self._thin_lines = ""
+        self._thin_line_caption = ""
         self._drawn = list[pg.GraphicsObject]()
         self.setAntialiasing(True)
         self.setMouseEnabled(False, False)
@@ -52,7 +52,9 @@ class SeriesPlot(Plot):
 
     def show_series(self, series: Sequence[Series]) -> None:
         """Draw these series in place of the earlier ones."""
-        self._thin_lines = next((f" (thin lines: {each.name.rpartition(', ')[2]})" for each in series if each.thin), "")
+        self._thin_line_caption = next(
+            (f" (thin lines: {each.name.rpartition(', ')[2]})" for each in series if each.thin), ""
+        )
         while self._drawn:
             self.removeItem(self._drawn.pop())
         for each in series:
@@ -79,7 +81,7 @@ class SeriesPlot(Plot):
             if pen.widthF() > 1:
                 legend.addItem(line, line.name())
         self.setTitle(" ")  # makes space for the legend
-        self.setLabel("bottom", self._axis_title + self._thin_lines, color=text_colour.name())
+        self.setLabel("bottom", self._axis_title + self._thin_line_caption, color=text_colour.name())
         for layout in (self.getPlotItem().layout, legend.layout):
             layout.activate()
         super().paint_figure(painter)

@@ -125,12 +125,12 @@ class Session(QObject):
         shown = self.project.structures.placed if self.on_structures else self.results and self.results.analysis
         return bool(shown and shown.is_provisional)
 
-    def steady_range(self) -> tuple[float, float] | None:
+    def stable_range(self) -> tuple[float, float] | None:
         """Return the loosest and tightest cutoffs between which the one selected family keeps its queries."""
         if self._sweep_is_stale or not (self.results and self.sweep and len(self.selection.families) == 1):
             return None
         analysis = self.results.analysis
-        return self.sweep.steady_range(analysis.annotation, int(self.selection.families[0]), analysis.cutoff)
+        return self.sweep.stable_range(analysis.annotation, int(self.selection.families[0]), analysis.cutoff)
 
     def _set(self, project: Project) -> None:
         """Replace the project. Every change goes through here, and its results follow from a worker."""
@@ -261,13 +261,13 @@ class Session(QObject):
         if has_run and changes.keys() != {"requested"}:
             self.classify()
 
-    def change_limits(self, **changes: Any) -> None:
+    def change_thresholds(self, **changes: Any) -> None:
         """Change some fields of the requested thresholds."""
         self.change_settings(requested=self.settings.requested._replace(**changes))
 
     def tolerate(self, misclassification: float | None) -> None:
         """Let auto find the thresholds that give at most this rate of mis-classification."""
-        self.change_limits(cutoff=None, min_confidence=None, tolerated=misclassification)
+        self.change_thresholds(cutoff=None, min_confidence=None, tolerated=misclassification)
 
     def pin(self, pinned: bool) -> None:
         """Remember the present thresholds to compare later results with, or forget the pinned ones."""

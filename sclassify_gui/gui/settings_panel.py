@@ -78,16 +78,18 @@ class SettingsPanel(QWidget):
         self._rule.currentIndexChanged.connect(lambda index: session.change_settings(rule=RULES[index]))
         self._search.currentIndexChanged.connect(lambda index: session.change_settings(search=SEARCHES[index]))
         self._identity.currentIndexChanged.connect(lambda at: session.change_settings(max_identity=IDENTITY_LIMITS[at]))
-        self._cutoff.chosen.connect(lambda cutoff: session.change_limits(cutoff=cutoff))
-        self._confidence.chosen.connect(lambda least: session.change_limits(min_confidence=least))
+        self._cutoff.chosen.connect(lambda cutoff: session.change_thresholds(cutoff=cutoff))
+        self._confidence.chosen.connect(lambda least: session.change_thresholds(min_confidence=least))
         self._tolerate.chosen.connect(session.tolerate)
         for box in (self._cutoff, self._confidence, self._tolerate):
             box.refused.connect(session.failed)
         self._auto.clicked.connect(
-            lambda on: session.change_limits(cutoff=None if on else session.cutoff or CAUTIOUS_CUTOFF)
+            lambda on: session.change_thresholds(cutoff=None if on else session.cutoff or CAUTIOUS_CUTOFF)
         )
         self._auto_confidence.clicked.connect(
-            lambda on: session.change_limits(min_confidence=None if on else session.confidence or CAUTIOUS_CONFIDENCE)
+            lambda on: session.change_thresholds(
+                min_confidence=None if on else session.confidence or CAUTIOUS_CONFIDENCE
+            )
         )
 
     @Slot()

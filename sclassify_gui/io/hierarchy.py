@@ -17,7 +17,7 @@ from sclassify_gui.io.labels.ids import SEVERAL_FIT, spellings
 from sclassify_gui.io.labels.label_table import ECOD, LabelTable, read_label_table
 from sclassify_gui.io.labels.labelling import Labelling, find_field, listed, picked
 from sclassify_gui.io.library import CONFLICT, table_labels
-from sclassify_gui.io.structure_files import Found, as_batch
+from sclassify_gui.io.structure_files import LabelledStructures, join_structures
 from sclassify_gui.io.structures.chains import stem_of
 from sclassify_gui.io.text import source_of
 from sclassify_gui.runtime.monitor import Monitor
@@ -157,7 +157,7 @@ def _parsed_levels(levels: str | None) -> tuple[list[int] | None, list[str] | No
 
 
 def library_in_hierarchy(
-    found: Found, table: Path | None, levels: str | None, monitor: Monitor, field: str | None = None
+    found: LabelledStructures, table: Path | None, levels: str | None, monitor: Monitor, field: str | None = None
 ) -> Library:
     """Return the structures as a library whose members have a family, a superfamily and a fold.
 
@@ -197,4 +197,4 @@ def library_in_hierarchy(
     kept = kept[np.argsort(proteins.ids[kept], kind="stable")]  # ties then break alike in any order of files
     sources = (*proteins.sources, *([source_of(table)] if table else []))
     members = structures.take(kept).but(problems=(*proteins.problems, *problems), sources=sources)
-    return Library.in_hierarchy(as_batch([members]), names[kept])
+    return Library.in_hierarchy(join_structures([members]), names[kept])

@@ -33,7 +33,7 @@ CONFLICT = "\x1f"  # stands for the label of an id that a table puts in two fami
 
 
 @dataclass(frozen=True, eq=False)
-class Contents:
+class LibraryContents:
     """A library's files as read, before its families are chosen."""
 
     entries: tuple[Entries, ...]
@@ -57,20 +57,20 @@ class Contents:
         """The field that the label table, or else the first file, suggests for the families."""
         return (self.table or self.entries[0]).default
 
-    def with_table(self, path: Path | None, monitor: Monitor) -> "Contents":
+    def with_table(self, path: Path | None, monitor: Monitor) -> "LibraryContents":
         """Return the same sequences with this label table, or with none."""
         if path is None:
-            return Contents(self.entries)
+            return LibraryContents(self.entries)
         spelt = spellings(id_ for entries in self.entries for id_ in entries.proteins.ids)
-        return Contents(self.entries, read_label_table(path, spelt, monitor), spelt)
+        return LibraryContents(self.entries, read_label_table(path, spelt, monitor), spelt)
 
 
-def read_contents(paths: Sequence[Path], labels: Path | None, monitor: Monitor) -> Contents:
+def read_contents(paths: Sequence[Path], labels: Path | None, monitor: Monitor) -> LibraryContents:
     """Read a library's sequence files, and its label table if it has one."""
-    return Contents(tuple(read_entries(path, monitor) for path in paths)).with_table(labels, monitor)
+    return LibraryContents(tuple(read_entries(path, monitor) for path in paths)).with_table(labels, monitor)
 
 
-def read_mixed(paths: Sequence[Path], monitor: Monitor) -> Contents:
+def read_mixed(paths: Sequence[Path], monitor: Monitor) -> LibraryContents:
     """Read several files, of which one that holds no sequences is taken for the others' label table."""
     entries = []
     tables: list[Path] = []
@@ -81,7 +81,7 @@ def read_mixed(paths: Sequence[Path], monitor: Monitor) -> Contents:
             if tables or len(paths) == 1:
                 raise
             tables.append(path)
-    return Contents(tuple(entries)).with_table(tables[0] if tables else None, monitor)
+    return LibraryContents(tuple(entries)).with_table(tables[0] if tables else None, monitor)
 
 
 def _required_field(wanted: str, fields: Collection[str], path: Path) -> str:
@@ -140,7 +140,7 @@ def _own_labels(entries: Entries, how: Labelling) -> tuple[np.ndarray, list[Prob
     return without_placeholders(picked(fields[name](), how.pattern), proteins.problem, meant)
 
 
-def labels_of(contents: Contents, how: Labelling) -> tuple[np.ndarray, list[Problem]]:
+def labels_of(contents: LibraryContents, how: Labelling) -> tuple[np.ndarray, list[Problem]]:
     """Return each record's label before any level is applied, or an empty one where it has none, and the problems."""
     label_of, problems = table_labels(contents.table, contents.spelt, how) if contents.table else ({}, [])
     columns = []
@@ -154,7 +154,7 @@ def labels_of(contents: Contents, how: Labelling) -> tuple[np.ndarray, list[Prob
     return np.concatenate(columns), problems
 
 
-def _origins(contents: Contents) -> np.ndarray:
+def _origins(contents: LibraryContents) -> np.ndarray:
     """Return where each record's label comes from: the label table, the run that exported it, or else its file."""
     origins = []
     for entries in contents.entries:
@@ -182,7 +182,7 @@ def _why_not_a_family(label: str) -> str | None:
     return None if label else "Skipped: a sequence with no family label."
 
 
-def _descriptions(contents: Contents, how: Labelling, labels: np.ndarray, kept: np.ndarray) -> dict[str, str]:
+def _descriptions(contents: LibraryContents, how: Labelling, labels: np.ndarray, kept: np.ndarray) -> dict[str, str]:
     """Return what Stockholm files say of their families, if the families are indeed their alignments."""
     is_by_alignment = not (contents.table or how.level or how.pattern)
     if not (is_by_alignment and all(entries.form == "Stockholm" for entries in contents.entries)):
@@ -191,7 +191,7 @@ def _descriptions(contents: Contents, how: Labelling, labels: np.ndarray, kept: 
     return dict(zip(labels.tolist(), described[kept].tolist(), strict=True))
 
 
-def label(contents: Contents, how: Labelling = AS_DETECTED) -> Library:
+def label(contents: LibraryContents, how: Labelling = AS_DETECTED) -> Library:
     """Return the library, with its families chosen as `how` says.
 
     Records with no sequence or no family are left out, and listed among the problems.
@@ -218,7 +218,7 @@ def label(contents: Contents, how: Labelling = AS_DETECTED) -> Library:
     return Library.of(proteins, labels, _descriptions(contents, how, labels, kept))
 
 
-def label_if_possible(contents: Contents) -> Library:
+def label_if_possible(contents: LibraryContents) -> Library:
     """Return the proteins as a library, which has families only if the files clearly give one to every protein."""
     proteins = join_queries([entries.proteins for entries in contents.entries])
     library = Library.unlabelled(proteins)

@@ -6,7 +6,7 @@ from pathlib import Path
 from sclassify_gui.data.library import Library
 from sclassify_gui.io.cache import parsed_once
 from sclassify_gui.io.hierarchy import library_in_hierarchy
-from sclassify_gui.io.labels.family_names import named_beside
+from sclassify_gui.io.labels.family_names import with_names_reconciled
 from sclassify_gui.io.labels.labelling import Labelling
 from sclassify_gui.io.library import AS_DETECTED, join_libraries, label, label_if_possible, read_contents
 from sclassify_gui.io.prepared import PreparedLibrary, is_prepared_file, is_prepared_hierarchy
@@ -50,10 +50,10 @@ def open_library(paths: Sequence[Path], labels: Path | None, how: Labelling, cac
     parts: list[Library] = []
     for path in prepared:
         library = load_prepared(path, with_hierarchy=False, monitor=monitor)
-        parts.append(named_beside(library, parts) if parts else library)
+        parts.append(with_names_reconciled(library, parts) if parts else library)
     if sources:
         library_read = parsed_once([*sources, *filter(None, [labels])], (how, labels), Library, read, cache)
-        parts.append(named_beside(library_read, parts) if parts else library_read)
+        parts.append(with_names_reconciled(library_read, parts) if parts else library_read)
     return parts[0] if len(parts) == 1 else join_libraries(parts)
 
 

@@ -11,7 +11,7 @@ from typing import Generic, TypeVar
 from sclassify_gui.data.library import Library
 from sclassify_gui.data.proteins import Proteins, Source
 from sclassify_gui.io.archive import FileFormat, archive_writer, open_archive
-from sclassify_gui.io.labels.labelling import each_label
+from sclassify_gui.io.labels.labelling import map_labels
 from sclassify_gui.io.output.files import Writer
 from sclassify_gui.io.output.overwriting import write_recorded_file
 from sclassify_gui.io.serialise import Record, from_record, to_record
@@ -72,7 +72,7 @@ def _without_folders(proteins: Proteins) -> Proteins:
 
     return replace(
         proteins,
-        files=each_label(proteins.files, name),
+        files=map_labels(proteins.files, name),
         problems=tuple(replace(problem, file=name(problem.file)) for problem in proteins.problems),
         sources=tuple(source._replace(path=name(source.path), location="") for source in proteins.sources),
     )

@@ -37,7 +37,7 @@ MAX_NAMES_CHECKED = 200
 MAX_FILES_OPENED = 5
 
 
-class Found(NamedTuple):
+class LabelledStructures(NamedTuple):
     """The structures that were read, with a label for each record."""
 
     structures: Structures
@@ -96,17 +96,17 @@ def _within_limit(structures: Structures) -> Structures:
     return Structures(proteins, kept.traces._replace(solved=structures.solved & ~too_long))
 
 
-def _of_sequences(entries: Entries) -> Found:
+def _of_sequences(entries: Entries) -> LabelledStructures:
     labelled = entries.default and entries.default != FILE_NAME
     labels = entries.fields[str(entries.default)]() if labelled else texts([""] * len(entries.proteins))
-    return Found(Structures.unsolved(entries.proteins), labels)
+    return LabelledStructures(Structures.unsolved(entries.proteins), labels)
 
 
-def _skipped(path: Path, error: InputError) -> Found:
-    return Found(skipped_record(stem_of(path), path, f"Skipped: {error.cause}"), texts([""]))
+def _skipped(path: Path, error: InputError) -> LabelledStructures:
+    return LabelledStructures(skipped_record(stem_of(path), path, f"Skipped: {error.cause}"), texts([""]))
 
 
-def _read_file(file: InputFile, is_named: bool, monitor: Monitor) -> Found | None:
+def _read_file(file: InputFile, is_named: bool, monitor: Monitor) -> LabelledStructures | None:
     """Read one file. `is_named` says that the user named it, and not just its folder or archive.
 
     Return None for an unrelated file in a folder. A damaged structure becomes a skipped record.
@@ -122,7 +122,7 @@ def _read_file(file: InputFile, is_named: bool, monitor: Monitor) -> Found | Non
         is_structure = is_structure or looks_like_structure(head)
         if is_structure:
             chains = read_chains(path, blocks, monitor)
-            return Found(chains, chains.proteins.descriptions)
+            return LabelledStructures(chains, chains.proteins.descriptions)
         return _of_sequences(read_text(path, blocks, monitor.quiet())) if is_named else None
     except InputError as error:
         if is_named and not (is_structure and path.exists()):
@@ -139,8 +139,8 @@ def _is_same_model(one: Structures, other: Structures) -> bool:
     )
 
 
-def _read_all(paths: Sequence[Path], monitor: Monitor) -> Found:
-    parts: list[Found] = []
+def _read_all(paths: Sequence[Path], monitor: Monitor) -> LabelledStructures:
+    parts: list[LabelledStructures] = []
     problems: list[Problem] = []
     sources: list[Source] = []
     by_stem = defaultdict[str, dict[str, Structures]](dict)  # by stem, then by file name; the first of each name
@@ -176,19 +176,19 @@ def _read_all(paths: Sequence[Path], monitor: Monitor) -> Found:
         raise InputError.at(paths[0], "The folder holds no PDB, mmCIF or FASTA files.")
     structures = _within_limit(Structures.join([part.structures for part in parts]))
     structures = structures.but(problems=(*problems, *structures.proteins.problems), sources=tuple(sources))
-    return Found(structures, np.concatenate([part.labels for part in parts]))
+    return LabelledStructures(structures, np.concatenate([part.labels for part in parts]))
 
 
-def read_structures(paths: Sequence[Path], monitor: Monitor, cached: bool = False) -> Found:
+def read_structures(paths: Sequence[Path], monitor: Monitor, cached: bool = False) -> LabelledStructures:
     """Read a record for each chain. A structure file that cannot be read is a skipped record, and the rest go on."""
     files = [each for path in paths for each in (walk_folder(path, []) if path.is_dir() else [path])] if cached else []
-    found = parsed_once(files, ("structures", paths), Found, lambda: _read_all(paths, monitor), cached)
+    found = parsed_once(files, ("structures", paths), LabelledStructures, lambda: _read_all(paths, monitor), cached)
     proteins = found.structures.proteins
     if not proteins.lengths.any():
         raise InputError.at(proteins.files[0], f"No chain can be used. {proteins.notes[0].removeprefix('Skipped: ')}")
     return found
 
 
-def as_batch(parts: Sequence[Structures]) -> Structures:
+def join_structures(parts: Sequence[Structures]) -> Structures:
     """Join the parts, with a note on each id that is used twice."""
     return replace(Structures.join(parts), proteins=join_queries([part.proteins for part in parts]))

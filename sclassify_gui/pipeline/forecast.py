@@ -21,7 +21,7 @@ from sclassify_gui.pipeline.prepare import CLASSIFIERS, cache_for
 from sclassify_gui.runtime.monitor import Monitor, time_text
 from sclassify_gui.scorers.base import ENCODED
 from sclassify_gui.scorers.profile import PROFILES
-from sclassify_gui.validate.sample import QUICK_SAMPLE, learning_sample
+from sclassify_gui.validate.sample import QUICK_SAMPLE, training_sample_size
 
 LONG_SECONDS = 20
 # Costs, as cells of exact alignment; measured on the sets of docs/benchmarks.md.
@@ -89,7 +89,7 @@ def forecast(
         ready.update(library.parts)
     for rule in rules:
         if CLASSIFIERS[rule].part(settings).name not in ready:
-            sample = learning_sample(library) if rule == "calibrated" else QUICK_SAMPLE
+            sample = training_sample_size(library) if rule == "calibrated" else QUICK_SAMPLE
             tested = max(tested, min(sample, library.member_count))
 
     searches = Searches.chosen(settings.search, library, lengths, settings.method != "single" and len(lengths) > 1)

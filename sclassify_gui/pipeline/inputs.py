@@ -11,9 +11,9 @@ from sclassify_gui.data.annotation import Annotation, Status
 from sclassify_gui.data.library import Library
 from sclassify_gui.data.proteins import Proteins
 from sclassify_gui.data.table import Table, problem_table
-from sclassify_gui.io.labels.family_names import named_beside
+from sclassify_gui.io.labels.family_names import with_names_reconciled
 from sclassify_gui.io.labels.labelling import Labelling
-from sclassify_gui.io.library import AS_DETECTED, Contents, join_libraries
+from sclassify_gui.io.library import AS_DETECTED, LibraryContents, join_libraries
 from sclassify_gui.io.prepared import PreparedLibrary
 from sclassify_gui.io.sequences.queries import join_queries
 from sclassify_gui.runtime.problems import counted
@@ -31,7 +31,7 @@ class OpenLibrary:
     paths: tuple[Path, ...]  # or a name, where it has no file
     library: Library
     enabled: bool = True
-    contents: Contents | None = None  # while these are at hand, the families can be chosen again
+    contents: LibraryContents | None = None  # while these are at hand, the families can be chosen again
     how: Labelling = AS_DETECTED
 
     @property
@@ -99,7 +99,7 @@ class Inputs:
             others = [each for each in inputs.items if _identity(each) != _identity(item)]
             libraries = [each.library for each in others if isinstance(each, OpenLibrary)]
             if isinstance(item, OpenLibrary) and libraries:
-                item = replace(item, library=named_beside(item.library, libraries))
+                item = replace(item, library=with_names_reconciled(item.library, libraries))
             inputs = inputs.with_items(item)
         return inputs
 

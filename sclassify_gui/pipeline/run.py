@@ -27,7 +27,7 @@ from sclassify_gui.pipeline.structure_families import with_new_families
 from sclassify_gui.runtime.monitor import Monitor
 from sclassify_gui.runtime.problems import InputError
 from sclassify_gui.scorers.base import MemberEvidence, SearchRequest
-from sclassify_gui.validate.cutoff import can_tell
+from sclassify_gui.validate.cutoff import is_large_enough
 
 # When to draw a library's curves: where auto needs them, always, or for both rules wherever the hits allow it.
 CurvesWanted = Literal["for auto", "always", "if possible"]
@@ -42,7 +42,7 @@ def _rules_to_fit(library: Library, settings: Settings, curves: CurvesWanted, ca
         return ["average"] if settings.hits else ["calibrated", "average"]
     if rule == "calibrated" or curves == "always":
         return [rule] if library.member_count > 1 else []
-    return [rule] if settings.requested.cutoff is None and can_tell(library) else []
+    return [rule] if settings.requested.cutoff is None and is_large_enough(library) else []
 
 
 def foresee(

@@ -37,7 +37,7 @@ def _table(name: str, headings: dict[str, str], rows: Sequence[tuple[Any, ...]])
 def _outcomes(evaluation: Evaluation) -> Iterator[tuple[Method, Rule, Outcomes]]:
     """Yield each method and rule, with what became of the tested proteins under them."""
     for breakdown in evaluation.breakdowns:
-        for method, outcomes in breakdown.fates.items():
+        for method, outcomes in breakdown.outcomes.items():
             yield method, breakdown.rule, outcomes
 
 

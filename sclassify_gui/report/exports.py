@@ -13,7 +13,7 @@ from sclassify_gui.data.library import NO_FAMILY
 from sclassify_gui.data.result import Result
 from sclassify_gui.data.table import Column, Table
 from sclassify_gui.io.entries import RUN
-from sclassify_gui.io.labels.family_names import family_words, readable_name
+from sclassify_gui.io.labels.family_names import one_word_names, readable_name
 from sclassify_gui.io.labels.headers import EXPORTED_HEADER
 from sclassify_gui.io.names import distinct, file_names, one_line
 from sclassify_gui.io.output.files import Writer, text_writer
@@ -23,7 +23,7 @@ from sclassify_gui.io.tsv import write_table
 from sclassify_gui.io.workbook import write_workbook
 from sclassify_gui.report import files, placements
 from sclassify_gui.report.explain.alignment import MultipleAlignment, align_family, profile_text
-from sclassify_gui.report.explain.proteins import gathered, has_sequence
+from sclassify_gui.report.explain.proteins import has_sequence, take_proteins
 from sclassify_gui.report.explain.tree import merge_tree
 from sclassify_gui.report.explain.tuning import Annotator
 from sclassify_gui.report.graphs import newick, tree_label, write_graphml
@@ -91,15 +91,15 @@ class _Exporter:
         found = {}
         for family in self._each_family("Aligning families", self._annotation.known_families):
             try:
-                found[family] = align_family(gathered(self._result, self._members(family)), self._monitor)
+                found[family] = align_family(take_proteins(self._result, self._members(family)), self._monitor)
             except InputError as error:
                 self.left_out.append(f"{self._annotation.families[family]} has no alignment or profile: {error}")
         return found
 
     @cached_property
-    def _family_words(self) -> np.ndarray:
+    def _one_word_names(self) -> np.ndarray:
         """Each family's name as one word. The last entry, for no family, is empty."""
-        return texts([*family_words(self._annotation.families), ""])
+        return texts([*one_word_names(self._annotation.families), ""])
 
     @cached_property
     def _names(self) -> np.ndarray:
@@ -120,7 +120,7 @@ class _Exporter:
 
         `run=` also shows our readers where the family ends and the description starts.
         """
-        words = self._family_words[self._family_of[numbers]]
+        words = self._one_word_names[self._family_of[numbers]]
         columns = (self._ids[numbers], words, _edits(self._result, numbers), descriptions)
         provisional = "provisional=yes" if self._result.is_provisional else ""
         for id_, word, edit, description in zip(*columns, strict=True):
@@ -130,7 +130,7 @@ class _Exporter:
 
     def write_proteins(self, numbers: np.ndarray, file: TextIO) -> None:
         """Write FASTA, with each protein's family and edit in its header."""
-        proteins = gathered(self._result, numbers)
+        proteins = take_proteins(self._result, numbers)
         write_fasta(self._headers(numbers, "family=", proteins.descriptions), proteins, file)
 
     @cached_property
@@ -172,7 +172,7 @@ class _Exporter:
         def write(file: TextIO) -> None:
             for family, alignment in self._alignments.items():
                 members = self._members(family)
-                word = self._family_words[family]
+                word = self._one_word_names[family]
                 name = self._annotation.families[family]
                 edits = _edits(self._result, members)
                 write_stockholm(word, name, self.result_id, self._ids[members], alignment.rows, edits, file)
@@ -187,7 +187,7 @@ class _Exporter:
                 self._monitor.report("Building profiles", done / len(self._alignments))
                 is_edited = _edits(self._result, self._members(family)).any()
                 description = "edited by hand" if is_edited else ""
-                file.write(profile_text(alignment, self._family_words[family], description))
+                file.write(profile_text(alignment, self._one_word_names[family], description))
 
         return {"profiles.hmm": text_writer(write)}
 
@@ -216,7 +216,7 @@ class _Exporter:
             self.left_out.append("The library was not exported, because the project holds only an excerpt of it.")
             return {}
         numbers = self._by_family
-        proteins = gathered(self._result, numbers)
+        proteins = take_proteins(self._result, numbers)
         # A header's family word is no part of the description, and would be repeated at each export.
         labels_then_blank = np.append(self._result.library.labels, "")  # every query gets the blank
         old_labels = labels_then_blank[np.minimum(numbers, self._first_query)]
@@ -230,6 +230,8 @@ class _Exporter:
             "description": descriptions,
         }
         table = Table("library", tuple(Column(name, values) for name, values in columns.items()))
+        if self._result.is_provisional:
+            table = marked_provisional(table)
         return {
             "library.fasta": text_writer(
                 lambda file: write_fasta(self._headers(numbers, "", descriptions), proteins, file)

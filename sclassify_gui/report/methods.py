@@ -8,7 +8,7 @@ from sclassify_gui.data.result import Result
 from sclassify_gui.data.settings import confidence_text
 from sclassify_gui.report.sentences import PROVISIONAL, library_size
 from sclassify_gui.runtime.problems import counted
-from sclassify_gui.validate.cutoff import can_tell
+from sclassify_gui.validate.cutoff import is_large_enough
 
 _PUBLISHED = {
     "set": "Groups of queries were merged with each other and with known families, best mean -log10 E first",
@@ -61,7 +61,7 @@ def _coefficients(result: Result) -> str:
     general = "the general coefficients that come with SClassify"
     if not result.curves:
         return f"They had {general}."
-    if not can_tell(result.library):
+    if not is_large_enough(result.library):
         return f"They started from {general}, and the library was too small to change those much."
     tested = counted(result.curves.tested, "library protein")
     return f"They started from {general}, and were fitted by cross-validation on {tested}."

@@ -13,7 +13,7 @@ from sclassify_gui.data.table import Column, Table, problem_table
 from sclassify_gui.report import sentences, tables
 from sclassify_gui.report.explain.tuning import Annotator, sweep
 from sclassify_gui.report.methods import methods_paragraph
-from sclassify_gui.report.series import TICKS, Series, count_series, position_of, rate_series, thin_lines
+from sclassify_gui.report.series import TICKS, Series, count_series, position_of, rate_series, thin_line_caption
 from sclassify_gui.runtime.monitor import Monitor
 
 MOST_ROWS = 200
@@ -92,7 +92,7 @@ def page(result: Result, annotate: Annotator, monitor: Monitor) -> str:
     figures = []
     if curves := result.curves:
         at_cutoff = sentences.rates(curves, result.cutoff)
-        caption = f"At the cutoff: {at_cutoff}. {sentences.basis(curves)} {thin_lines(result)}"
+        caption = f"At the cutoff: {at_cutoff}. {sentences.basis(curves)} {thin_line_caption(result)}"
         figures.append(_figure(rate_series(result), 1, ".0%", result.cutoff, caption))
     counts = count_series(sweep(annotate, result.thresholds, monitor))
     y_max = 4 * math.ceil(len(result.queries) / 4)  # so that the grid lines fall on whole numbers

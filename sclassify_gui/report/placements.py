@@ -86,6 +86,7 @@ def votes(result: Result, only: int | None = None) -> Table:
     queries, components = np.nonzero(shown)
     members = neighbours[queries, components]
     level = first_true(readings.existing[queries, :, components])
+    alone = texts(OUTCOMES)[level] if result.consensus.evaluation else np.full(len(level), "", object)  # untrained
     families = library.hierarchy.names[members, 0]
     superfamilies = library.hierarchy.names[members, 1]
     labels = np.where(families != "", families, superfamilies)
@@ -97,7 +98,7 @@ def votes(result: Result, only: int | None = None) -> Table:
         Column("neighbour", _member_names(library, members), "Its nearest member."),
         Column("label", labels, "That member's."),
         Column("score", scores[queries, components], "Higher is closer.", "{:.3f}".format, "{:.2f}".format),
-        Column("alone", texts(OUTCOMES)[level], "The level that this component would choose, by its own cutoffs."),
+        Column("alone", alone, "The level that this component would choose, by its own cutoffs."),
         *(
             confidence_column(
                 readings.confidences[queries, at, components], name, f"The share of such scores whose {name} exists."

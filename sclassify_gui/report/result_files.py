@@ -14,7 +14,7 @@ from sclassify_gui.data.table import Table
 from sclassify_gui.io.output import result_folder
 from sclassify_gui.io.output.files import Writer, check_writable, text_writer, writing
 from sclassify_gui.io.output.manifest import STANDS_ALONE, read_manifest
-from sclassify_gui.io.output.result_folder import Plan
+from sclassify_gui.io.output.result_folder import FolderPlan
 from sclassify_gui.io.tsv import write_table
 from sclassify_gui.runtime.monitor import Monitor
 
@@ -81,7 +81,7 @@ def is_result_file(folder: Path, path: Path) -> bool:
     return has_result_name or path in (folder, *folder.parents)
 
 
-def _plan(folder: Path, results: Mapping[str, str], complete_folders: tuple[str, ...] = ()) -> Plan:
+def _plan(folder: Path, results: Mapping[str, str], complete_folders: tuple[str, ...] = ()) -> FolderPlan:
     """Return what writing these files will do to the folder. `results` gives each file's result id.
 
     A new run.json outdates the files of every other result, so that the folder shows the run that it describes.
@@ -95,7 +95,7 @@ def _plan(folder: Path, results: Mapping[str, str], complete_folders: tuple[str,
     # With its manifest lost, an earlier run is known only by the names of its tables.
     with writing(folder):
         is_unrecorded = has_run and (folder / RUN_FILE).is_file() and RUN_FILE not in read_manifest(folder).files
-    return Plan(results, outdates, _table_files(TABLES) if is_unrecorded else (), LIBRARY_FILES, _usual_files())
+    return FolderPlan(results, outdates, _table_files(TABLES) if is_unrecorded else (), LIBRARY_FILES, _usual_files())
 
 
 def check_results_folder(folder: Path, command: Command, inputs: Sequence[Source], force: bool) -> None:

@@ -89,7 +89,7 @@ def rate_series(result: Result) -> list[Series]:
     return series
 
 
-def thin_lines(result: Result) -> str:
+def thin_line_caption(result: Result) -> str:
     """Return the caption for the thin lines of `rate_series`, or nothing if there are none."""
     return "".join(f"Thin: {RULE_NAMES[rule]}" for rule in result.summary.curves if rule != result.rule)
 
@@ -107,7 +107,7 @@ def tradeoff_series(result: Result) -> list[Series]:
     ]
 
 
-def tradeoff_window(series: Sequence[Series], reach: float) -> tuple[float, float, float]:
+def tradeoff_axis_ranges(series: Sequence[Series], reach: float) -> tuple[float, float, float]:
     """Return the axis ranges of a trade-off plot: the most mis-classification, and the least and most accuracy.
 
     `reach` is a mis-classification that has to be in view.

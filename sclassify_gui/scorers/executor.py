@@ -104,7 +104,7 @@ class Executor:
         """Return a key for these very tasks on these very sequences, if they are worth checkpoints."""
         if not self._store.enabled or sum(task.cells for task in tasks) <= WORTH_RESUMING:
             return None
-        digest = hashlib.sha256(block.coded.hashes.data)
+        digest = hashlib.sha256(block.encoded.hashes.data)
         for task in tasks:
             digest.update(pickle.dumps(task))
         return digest.hexdigest()

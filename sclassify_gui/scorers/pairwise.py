@@ -185,7 +185,7 @@ class PairwiseScorer(Scorer):
         block = self.request.block(prepared)
 
         def plan(some: np.ndarray, chosen: np.ndarray) -> Sequence[Task]:
-            return Targets.of(chosen, prepared.family_of, bundling, loosest).with_all(block, some)
+            return Targets.of(chosen, prepared.family_of, bundling, loosest).tasks_for_all(block, some)
 
         if not (self.request.searches.fast_in_library and len(members)):
             return self._exactly(block, stage, rows, members, prepared.member_count, plan)

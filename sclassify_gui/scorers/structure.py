@@ -13,7 +13,7 @@ from sclassify_gui.data.structures import Structures
 from sclassify_gui.io.prepared import Part, PreparedLibrary
 from sclassify_gui.scorers.base import Builders, MemberEvidence, Scorer, SearchRequest
 from sclassify_gui.scorers.components.neighbourhoods import Neighbourhoods
-from sclassify_gui.scorers.components.scanners import FamilyModels, LettersAndStates
+from sclassify_gui.scorers.components.scanners import AminoAnd3DiScanner, FamilyModels
 from sclassify_gui.scorers.components.search import StructureSearch
 
 
@@ -52,7 +52,7 @@ class StructureScorer(Scorer):
 
         def neighbourhoods(library: Library) -> Neighbourhoods:
             chains = Chains.of(library.structures, monitor.stop)
-            scanner = LettersAndStates(SequenceBlock.of(library.proteins, monitor), chains, library.structures.solved)
+            scanner = AminoAnd3DiScanner(SequenceBlock.of(library.proteins, monitor), chains, library.structures.solved)
             return Neighbourhoods.of(library, scanner, monitor)
 
         return {HMMS: hmms, NEIGHBOURHOODS: neighbourhoods}

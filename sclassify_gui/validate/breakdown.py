@@ -58,7 +58,7 @@ class Breakdown(NamedTuple):
     """One rule's outcomes by method, its rates by size of batch, and the quality of its clusters."""
 
     rule: Rule
-    fates: dict[Method, Outcomes]
+    outcomes: dict[Method, Outcomes]
     in_batches: list[InBatches]
     pairwise: dict[str, float]  # of the pooled `single` folds, with each unassigned protein on its own
 

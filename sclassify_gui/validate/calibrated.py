@@ -122,7 +122,7 @@ class CalibratedValidation:
         held_out = self._sets.held_out(split, "single")
         return held_out, self._predictions(held_out)
 
-    def marked(self, split: Split, method: Method) -> HeldOutPredictions:
+    def predictions_for(self, split: Split, method: Method) -> HeldOutPredictions:
         """Return the rule's answers on any split.
 
         In a split by fold or by family, the size of the batches changes only the links, so the rest is reused.

@@ -9,9 +9,9 @@ from sclassify_gui.data.library import Library
 from sclassify_gui.data.models import Calibration, OutOfFoldPredictions
 from sclassify_gui.data.settings import RequestedThresholds, Thresholds, confidence_text, percent
 from sclassify_gui.validate.curves import Rate
-from sclassify_gui.validate.cutoff import LEAST_USEFUL_ACCURACY, TOLERATED_DOUBT, can_tell
+from sclassify_gui.validate.cutoff import LEAST_USEFUL_ACCURACY, TOLERATED_DOUBT, is_large_enough
 
-EVEN = np.ones(3)  # the factors of `Odds.confidences` for a batch like the training set, which is half novel
+EVEN_FACTORS = np.ones(3)  # the factors of `Odds.confidences` for a batch like the training set, which is half novel
 # The confidences that are tried: even steps in log-odds, rounded as they are shown.
 CONFIDENCES = np.unique([float(confidence_text(1 / (1 + np.exp(-odds)))) for odds in np.arange(-9, 9, 0.05)])
 CAUTIOUS_CONFIDENCE = 0.5
@@ -74,11 +74,11 @@ def _suggested(
     library: Library, predictions: OutOfFoldPredictions | None, factors: np.ndarray, tolerated: float | None
 ) -> tuple[float, str]:
     """Return the least confidence that `auto` takes from the library's curves, and the reason to show for it."""
-    rates = tradeoff(predictions, factors, LOOSEST_CUTOFF) if predictions and can_tell(library) else None
+    rates = tradeoff(predictions, factors, LOOSEST_CUTOFF) if predictions and is_large_enough(library) else None
     if rates is None or np.isnan(rates.accuracy + rates.misclassification).any():
         if library.is_empty:
             why = "there is no library"
-        elif can_tell(library) and not predictions:
+        elif is_large_enough(library) and not predictions:
             why = "there are no curves yet"
         else:
             why = "the library is too small to tell"
@@ -99,7 +99,7 @@ def _suggested(
 
 def usual_cutoff(library: Library, predictions: OutOfFoldPredictions | None) -> float:
     """Return the cutoff for when the user gives none: the loosest, if the library's curves can set a confidence."""
-    return LOOSEST_CUTOFF if predictions and can_tell(library) else CAUTIOUS_CUTOFF
+    return LOOSEST_CUTOFF if predictions and is_large_enough(library) else CAUTIOUS_CUTOFF
 
 
 def choose(
@@ -116,7 +116,7 @@ def choose(
     )
 
 
-def chance_of_each(odds: Odds, factors: np.ndarray) -> np.ndarray:
+def chance_hit_probabilities(odds: Odds, factors: np.ndarray) -> np.ndarray:
     """Return the probability that each proposal is a novel query's chance hit.
 
     Of the novel queries with a hit at least this good, chance explains as many as the e-value says.
@@ -132,7 +132,7 @@ def chance_of_each(odds: Odds, factors: np.ndarray) -> np.ndarray:
 def tightened(suggested: Thresholds, confidences: np.ndarray, chances: np.ndarray) -> Thresholds:
     """Return the thresholds with the confidence raised, if need be, until few assignments are due to chance.
 
-    `confidences` and `chances` have a value for each of the batch's proposals; see `chance_of_each`.
+    `confidences` and `chances` have a value for each of the batch's proposals; see `chance_hit_probabilities`.
     """
     order = np.argsort(-confidences, kind="stable")
     least = suggested.confidence or 0.0

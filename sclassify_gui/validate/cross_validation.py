@@ -96,7 +96,9 @@ class CrossValidation:
         """Return the requested thresholds, with those left to `auto` chosen for a batch that is half novel."""
         requested = self._settings.requested
         if rule == "calibrated":
-            return confidence.choose(self._library, self.calibrated.out_of_fold(method), requested, confidence.EVEN)
+            return confidence.choose(
+                self._library, self.calibrated.out_of_fold(method), requested, confidence.EVEN_FACTORS
+            )
         if requested.cutoff:
             return Thresholds(requested.cutoff, "")
         return cutoff.from_curves(self._library, self.average_curves(method), requested.tolerated)
@@ -116,7 +118,7 @@ class CrossValidation:
             thresholds = chosen[method]
             if rule == "average":
                 return published_placer(self._splitter(method), split, method)(thresholds.cutoff)
-            return self.calibrated.marked(split, method).placer(thresholds)(thresholds.cutoff)
+            return self.calibrated.predictions_for(split, method).placer(thresholds)(thresholds.cutoff)
 
         return break_down(self._splitter(methods[0]), rule, methods, classify, self._monitor)
 
@@ -126,7 +128,7 @@ class CrossValidation:
             curves = self.average_curves(method)
             return curves, curves.tradeoff()
         calibration = self.calibration(method)
-        return calibration.curves, confidence.tradeoff(calibration.predictions, confidence.EVEN, at_cutoff)
+        return calibration.curves, confidence.tradeoff(calibration.predictions, confidence.EVEN_FACTORS, at_cutoff)
 
     def evaluation(self, methods: Sequence[Method], rules: Sequence[Rule], in_full: bool) -> Evaluation:
         """Return the curves of each method and rule, and `in_full` also a breakdown of their errors."""

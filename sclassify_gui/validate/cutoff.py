@@ -21,7 +21,9 @@ COSTLY = 0.7  # the user is told when tightening keeps less than this share of t
 OWN_HIT_CUTOFF = 0.1  # a query with a hit this good in its family is not chained, however tight the cutoff
 
 
-def doubt_in(annotation: Annotation, library: Library, hits: Hits, method: Method, cutoff: float) -> DoubtfulCounts:
+def count_doubtful(
+    annotation: Annotation, library: Library, hits: Hits, method: Method, cutoff: float
+) -> DoubtfulCounts:
     """Count the assignments, those that chance would give at this cutoff, and those made only through other queries."""
     searched = len(annotation.status) - annotation.count(Status.skipped)
     assigned = annotation.count(Status.new if library.is_empty else Status.known)
@@ -36,7 +38,7 @@ def doubt_in(annotation: Annotation, library: Library, hits: Hits, method: Metho
     return DoubtfulCounts(assigned, searched * -np.expm1(-cutoff), chained)
 
 
-def can_tell(library: Library) -> bool:
+def is_large_enough(library: Library) -> bool:
     """Tell whether the library is large enough for its curves to choose a cutoff."""
     return len(library.families) >= FEWEST_FAMILIES and library.sizes[library.sizes > 1].sum() >= FEWEST_PROTEINS
 
@@ -50,7 +52,7 @@ def without_curves(library: Library) -> Thresholds:
     """Return the cutoff to use when the library has no curves."""
     if library.is_empty:
         return _cautious("there is no library")
-    return _cautious("there are no curves yet" if can_tell(library) else "the library is too small to tell")
+    return _cautious("there are no curves yet" if is_large_enough(library) else "the library is too small to tell")
 
 
 def from_curves(library: Library, curves: Curves, tolerated: float | None = None) -> Thresholds:
@@ -58,7 +60,7 @@ def from_curves(library: Library, curves: Curves, tolerated: float | None = None
 
     Where none does, it is the tightest if the user gave the limit, and else the one with the least sum of errors.
     """
-    if not can_tell(library) or np.isnan(curves.accuracy + curves.misclassification).any():
+    if not is_large_enough(library) or np.isnan(curves.accuracy + curves.misclassification).any():
         return _cautious("the library is too small to tell")
     accuracy = curves.accuracy
     misclassification = curves.misclassification

@@ -15,13 +15,13 @@ MOST_HITS = 12_000_000  # of the tested proteins in the library
 MOST_HITS_AMONG = 3_000_000  # of the tested proteins with each other
 
 
-def learning_sample(library: Library) -> int:
+def training_sample_size(library: Library) -> int:
     """Return how many members the calibrated rule learns from: more than QUICK_SAMPLE where that is cheap."""
     lengths = library.proteins.lengths
     return int(np.clip(LEARNING_CELLS / lengths.sum() / lengths.mean(), QUICK_SAMPLE, LEARNING_SAMPLE))
 
 
-def affordable(library: Library, size: int, bundled: bool) -> int:
+def affordable_sample_size(library: Library, size: int, bundled: bool) -> int:
     """Return `size`, or less where families are so large that the sample's hits would not fit in memory."""
     shares = library.sizes / library.member_count
     kept = np.minimum(library.sizes, LARGE_FAMILY) if bundled else library.sizes
@@ -60,4 +60,6 @@ def testable_members(library: Library) -> np.ndarray:
 
 def sample_for(library: Library, size: int, settings: Settings) -> np.ndarray:
     """Return about `size` members to test under these settings, or as many as memory allows."""
-    return tested_proteins(library, affordable(library, size, bundled=settings.max_identity is None), settings.seed)
+    return tested_proteins(
+        library, affordable_sample_size(library, size, bundled=settings.max_identity is None), settings.seed
+    )

@@ -59,7 +59,7 @@ def test_the_prefilter_is_the_plain_one_at_every_lane_width(kind):
     ancestor = protein(rng, 70)
     sequences = [relative(rng, ancestor, rng.uniform(0.2, 0.55))[rng.integers(40) :] for _ in range(100)]
     block = SequenceBlock.of(proteins([*sequences, "MK", "AXAXAXAXAX", ancestor[:20] + "X" + ancestor[20:]]), Monitor())
-    letters, numbers = np.split(block.coded.letters, block.aligner.starts[1:-1]), np.arange(103, dtype=np.int32)
+    letters, numbers = np.split(block.encoded.letters, block.aligner.starts[1:-1]), np.arange(103, dtype=np.int32)
     rows, targets = numbers[-8:], numbers[:-2]
     marks = {(r, t): plain_mark(letters[r], letters[t], kind, 10**6) for r in rows for t in targets}
     assert min(np.bincount(list(marks.values()))) > 20

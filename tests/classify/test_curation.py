@@ -84,7 +84,7 @@ def test_an_excluded_protein_bridges_nothing(desk):
 def test_the_range_over_which_a_family_stays_and_what_changes_outside_it(desk):
     analysis = desk.job.at(RequestedThresholds(1e-5))
     swept = sweep(analysis.annotation_at, analysis.thresholds, Monitor())
-    assert swept.steady_range(desk.at(), 2, 1e-5) == (1e-4, 1e-15)
-    assert swept.steady_range(desk.at(), 0, 1e-5) == (10, 1e-25)
+    assert swept.stable_range(desk.at(), 2, 1e-5) == (1e-4, 1e-15)
+    assert swept.stable_range(desk.at(), 0, 1e-5) == (10, 1e-25)
     assert list(swept.counts[:, 0]) == [3, 4, 1] and list(swept.counts[:, -1]) == [0, 0, 8]
     assert list(np.flatnonzero(changed(desk.at(), desk.at(1e-3)))) == [1, 2, 3, 6]

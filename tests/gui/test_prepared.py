@@ -145,7 +145,7 @@ def test_every_notice_can_be_read_whatever_errors_follow(start, qtbot):
     assert all(map(driver.says, notices))
 
 
-def test_cancelled_results_stay_marked_until_classify_finishes_them(start, world, choose, tmp_path):
+def test_cancelled_results_stay_marked_until_classify_finishes_them(start, world, choose, tmp_path, own_cache):
     driver = start("--library", world.library, "--queries", world.queries).wait()
     with fitting_held_back():
         driver["classify"].trigger()
@@ -161,7 +161,7 @@ def test_cancelled_results_stay_marked_until_classify_finishes_them(start, world
         check_assignments(each, world)
 
 
-def test_a_structure_run_is_provisional_and_then_final_in_one_undo_step(start):
+def test_a_structure_run_is_provisional_and_then_final_in_one_undo_step(start, own_cache):
     driver = start(*FEW_STRUCTURES).wait()
     steps_before = len(driver.session.history.past)
     with fitting_held_back():
@@ -177,7 +177,7 @@ def test_a_structure_run_is_provisional_and_then_final_in_one_undo_step(start):
     assert driver.trigger("redo").says("Cross-validated on")
 
 
-def test_provisional_structures_stay_marked_until_classify_finishes_them(start, choose, tmp_path):
+def test_provisional_structures_stay_marked_until_classify_finishes_them(start, choose, tmp_path, own_cache):
     driver = start(*FEW_STRUCTURES).wait()
     with fitting_held_back():
         driver["classify"].trigger()

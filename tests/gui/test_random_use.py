@@ -47,8 +47,10 @@ def test_nothing_breaks_and_nothing_stale_stays(classified, monkeypatch, seed):
         *[select] * 3,
         *[lambda: classified[rng.choice(COMMANDS)].trigger()] * 4,
         *[lambda: classified["inspector"].setCurrentIndex(rng.randrange(classified["inspector"].count()))] * 2,
-        lambda: session.change_limits(cutoff=rng.choice([None, 10, 1e-5, 1e-30, 1e-150])),
-        lambda: session.change_limits(**{rng.choice(RequestedThresholds._fields[1:3]): rng.choice([None, 0, 0.3, 1])}),
+        lambda: session.change_thresholds(cutoff=rng.choice([None, 10, 1e-5, 1e-30, 1e-150])),
+        lambda: session.change_thresholds(
+            **{rng.choice(RequestedThresholds._fields[1:3]): rng.choice([None, 0, 0.3, 1])}
+        ),
         lambda: rng.choice([classified["show_tradeoff"].click, lambda: classified["rule"].setCurrentIndex(seed % 2)])(),
         lambda: rng.choice([classified["pin"].click, lambda: classified["method"].setCurrentIndex(rng.randrange(3))])(),
         lambda: session.results or classified.trigger("classify"),

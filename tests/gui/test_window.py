@@ -99,7 +99,7 @@ def test_another_method_redraws_the_results(classified):
     assert classified.session.results.analysis.curves.method == "single"
 
 
-def test_provisional_results_show_and_a_cutoff_typed_meanwhile_holds(start, world, monkeypatch):
+def test_provisional_results_show_and_a_cutoff_typed_meanwhile_holds(start, world, monkeypatch, own_cache):
     driver = start("--library", world.library, "--queries", world.queries).wait()
     gate = threading.Event()
     search_members = PairwiseScorer.search_members
@@ -107,7 +107,7 @@ def test_provisional_results_show_and_a_cutoff_typed_meanwhile_holds(start, worl
     driver["classify"].trigger()
     driver.wait(lambda: driver.says("provisional"))
     assert "known" in driver.column("assignments", "status") and not driver["curves"].listDataItems()
-    driver.session.change_limits(cutoff=1e-20)
+    driver.session.change_thresholds(cutoff=1e-20)
     gate.set()
     assert driver.wait().session.results.analysis.cutoff == 1e-20 and driver["curves"].listDataItems()
 

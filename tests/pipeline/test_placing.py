@@ -10,6 +10,7 @@ from sclassify_gui.data.library import Library
 from sclassify_gui.data.settings import Settings
 from sclassify_gui.data.structures import Structures
 from sclassify_gui.pipeline.prepare import open_stages
+from sclassify_gui.pipeline.run import run
 from sclassify_gui.runtime.monitor import Cancelled, Monitor
 from sclassify_gui.validate import sample
 
@@ -147,3 +148,13 @@ def test_a_member_with_no_family_is_neither_tested_nor_a_help_with_a_hidden_one(
     library = Library.in_hierarchy(Structures.unsolved(proteins(["MK" * n for n in range(1, 6)])), names)
     assert sorted(sample.testable_members(library)) == [0, 1, 4]
     assert library.hierarchy.views(0).astype(int).tolist() == [[0, 1, 1, 1, 1], [0, 0, 0, 1, 1], [0, 0, 0, 1, 1]]
+
+
+def test_provisional_placements_come_first(library, queries, own_cache):
+    few = Library.in_hierarchy(library.structures.take(np.arange(0, 33, 3)), library.hierarchy.names[:33:3])
+    provisional, final = run(few, queries, Settings(rule="consensus"), Monitor())
+    assert (provisional.is_provisional, final.is_provisional) == (True, False)
+    assert np.mean(provisional.best[:, 1] == final.best[:, 1]) > 0.7 and provisional.trials is None
+    assert list(provisional.by("tree").labels) == list(provisional.labels)
+    assert not any(api.placements.votes(provisional)["alone"]) and not len(api.placements.paths(provisional))
+    assert [each.is_provisional for each in run(few, queries, Settings(rule="consensus"), Monitor())] == [False]

@@ -109,7 +109,7 @@ def test_provisional_results_come_first_and_nothing_is_searched_twice(world, ali
     assert families(grown) == families(go("set"))
 
 
-def test_a_grown_library_searches_only_new_pairs_and_gets_the_same_hits(world, aligned):
+def test_a_grown_library_searches_only_new_pairs_and_gets_the_same_hits(world, aligned, own_cache):
     inputs = Inputs.of(api.read_library(world.library), proteins(world.asked[:19] + world.asked[24:]))
     first = final_result(inputs.library, inputs.queries, Settings(rule="average"), Monitor())
     inputs = inputs.grown(first.annotation, np.array([8])).with_items(

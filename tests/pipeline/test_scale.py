@@ -21,7 +21,7 @@ from sclassify_gui.pipeline import forecast
 from sclassify_gui.runtime import allocate
 from sclassify_gui.runtime.monitor import Cancelled, Monitor
 from sclassify_gui.scorers import executor
-from sclassify_gui.validate.sample import affordable
+from sclassify_gui.validate.sample import affordable_sample_size
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +53,7 @@ def assert_same(one, other, confidences=1e-3):
     [("set", "average", "exact"), ("sequential", "average", "fast"), ("set", "calibrated", "fast")],
 )
 def test_bundles_change_no_result(crowded, monkeypatch, tmp_path, method, rule, search):
-    monkeypatch.setattr("sclassify_gui.pipeline.classifiers.calibrated.learning_sample", lambda _: 150)
+    monkeypatch.setattr("sclassify_gui.pipeline.classifiers.calibrated.training_sample_size", lambda _: 150)
     monkeypatch.setattr("sclassify_gui.pipeline.classifiers.average.QUICK_SAMPLE", 150)
     how = {"method": method, "rule": rule, "search": search, "cutoff": 2.5e-7, "curves": True, "cache": False}
     plain = api.classify(*crowded, **how)
@@ -75,7 +75,7 @@ def test_bundles_change_no_result(crowded, monkeypatch, tmp_path, method, rule, 
 def test_a_sample_shrinks_only_where_families_are_huge():
     def of(*sizes):
         family_of = np.repeat(np.arange(len(sizes)), sizes)
-        return affordable(Library(family_of, np.arange(len(sizes)), family_of), 15_000, bundled=True)
+        return affordable_sample_size(Library(family_of, np.arange(len(sizes)), family_of), 15_000, bundled=True)
 
     assert of(*[200] * 500) == 15_000 and 1_500 < of(90_000, 30_000) < 3_000
 

@@ -198,6 +198,12 @@ def test_single_files(results, tmp_path):
     assert api.open_project(copy).cutoff == 1e-9
 
 
+def test_a_long_name_in_another_script(results, tmp_path):
+    for _ in range(2):
+        api.write(results["search"], path := tmp_path / ("é" * 120 + ".tsv"))
+    assert path.stat().st_size
+
+
 def test_a_manifest_cannot_reach_outside_its_folder(results, tmp_path):
     api.export(results["classify"], out := tmp_path / "out", ["trees"])
     (out / "trees.nwk").rename(tmp_path / "trees.nwk")

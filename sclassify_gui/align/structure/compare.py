@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from sclassify_gui.align.forward import forward, odds_of
-from sclassify_gui.align.profiles import rows_of_matrix
+from sclassify_gui.align.profiles import single_sequence_profile
 from sclassify_gui.align.scoring import MATRIX
 from sclassify_gui.align.simd import Width
 from sclassify_gui.align.structure.chain import (
@@ -56,7 +56,7 @@ _FEATURES = (
     "z",  # Dali's Z-score
     "elements",  # the score of the matched helices and strands
 )
-FACTS = np.dtype([(name, np.float32) for name in _FEATURES], align=True)
+STRUCTURE_FEATURES = np.dtype([(name, np.float32) for name in _FEATURES], align=True)
 
 
 @kernel
@@ -165,7 +165,7 @@ def _measure_alignment(one: Chain, other: Chain, pairs: np.ndarray, transform: n
 def compare(
     chains: Chains, width: Width, number: int, others: np.ndarray, found: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Compare chain `number` with each of the others, and fill in `found`, whose FACTS records must start as zeros.
+    """Compare chain `number` with each of the others, and fill in `found`, whose records must start as zeros.
 
     For the last of the others, return the aligned pairs, the transform, and the pairs of the chain of fragments.
     """
@@ -173,7 +173,7 @@ def compare(
     stop = chains.stop
     our_distances = distance_matrix(one.ca_coords)
     our_elements = elements_of(one)
-    our_odds = odds_of(rows_of_matrix(one.letters))
+    our_odds = odds_of(single_sequence_profile(one.letters))
     pairs = chained = np.empty((0, 2), np.int64)
     transform = np.empty((3, 4), np.float32)
     for at, each in enumerate(others):

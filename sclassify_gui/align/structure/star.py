@@ -8,7 +8,7 @@ from sclassify_gui.runtime.jit import kernel
 
 
 @kernel
-def fill_rows(
+def star_alignment(
     chains: Chains, width: Width, centre: int, members: np.ndarray, solved: np.ndarray, rows: np.ndarray
 ) -> None:
     """Write each member's letters into the (members, centre's length) `rows`, under the residues that they align with.

@@ -14,7 +14,7 @@ from sclassify_gui.gui.widgets import named
 from sclassify_gui.pipeline.job import Analysis
 from sclassify_gui.report.explain.alignment import MultipleAlignment, align_family
 from sclassify_gui.report.explain.network import shown_members
-from sclassify_gui.report.explain.proteins import gathered
+from sclassify_gui.report.explain.proteins import take_proteins
 from sclassify_gui.report.series import BLUE, ORANGE
 from sclassify_gui.runtime.monitor import Monitor
 
@@ -193,7 +193,7 @@ class AlignmentPage(Page):
         """Return the alignment, each row's query number, and the size of the whole family."""
         members, size = shown_members(analysis, subject)
         members = members[np.argsort(members < analysis.first_query, kind="stable")]
-        return align_family(gathered(analysis, members), monitor), members - analysis.first_query, size
+        return align_family(take_proteins(analysis, members), monitor), members - analysis.first_query, size
 
     def display(self, analysis: Analysis, found: tuple[MultipleAlignment, np.ndarray, int]) -> str:
         alignment, queries, size = found

@@ -37,7 +37,7 @@ class FamilyPage(ReportPage):
         session.sweep_changed.connect(self._swept)
 
     def _caption(self) -> str:
-        steady = self._session.steady_range()
+        steady = self._session.stable_range()
         if steady is None:
             return self._summary
         loosest, tightest = map(cutoff_text, steady)

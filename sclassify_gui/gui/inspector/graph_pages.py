@@ -15,7 +15,7 @@ from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.widgets import faint, plain_tip
 from sclassify_gui.pipeline.job import Analysis
 from sclassify_gui.report.explain.network import EDGES_DRAWN_PER_NODE, MOST_NODES, Network, network_of
-from sclassify_gui.report.explain.proteins import sampled
+from sclassify_gui.report.explain.proteins import sample_proteins
 from sclassify_gui.report.explain.tree import NONE, Node, merge_tree
 from sclassify_gui.report.series import BLUE, GREY, ORANGE
 from sclassify_gui.runtime.monitor import Monitor
@@ -113,7 +113,7 @@ class TreePage(Page):
         """Return the root of the tree, how many queries it shows, and how many the family has."""
         first = analysis.first_query
         queries = analysis.annotation.members(subject)
-        shown = sampled(analysis, first + queries, MOST_NODES) - first
+        shown = sample_proteins(analysis, first + queries, MOST_NODES) - first
         return merge_tree(analysis, subject, shown), len(shown), len(queries)
 
     def display(self, analysis: Analysis, found: tuple[Node, int, int]) -> str:

@@ -51,7 +51,7 @@ ASSIGNMENTS_TAB = 0
 NEW_FAMILIES_TAB = 1
 
 
-class Contents(NamedTuple):
+class LibraryContents(NamedTuple):
     """What the page shows of a project's structures. The tables are in the order of TITLES."""
 
     structures: StructureProject
@@ -59,7 +59,7 @@ class Contents(NamedTuple):
     tables: list[Table]
 
     @classmethod
-    def of(cls, structures: StructureProject) -> "Contents":
+    def of(cls, structures: StructureProject) -> "LibraryContents":
         """Return the outline and the tables. This can be slow, so it is for a worker."""
         placed = structures.placed
         library = structures.library
@@ -83,7 +83,7 @@ class StructuresPage(QWidget):
         super().__init__()
         self._session = session
         self._work = work
-        self._contents = Contents.of(StructureProject())
+        self._contents = LibraryContents.of(StructureProject())
         self._query = NOBODY
         self._tabulator = Runner(self)
         self._superposer = Runner(self)
@@ -188,9 +188,9 @@ class StructuresPage(QWidget):
     def _changed(self) -> None:
         self._tabulator.cancel()
         if (structures := self._session.project.structures) is not self._contents.structures:
-            self._tabulator.submit(Request(lambda *_: Contents.of(structures), self._show))
+            self._tabulator.submit(Request(lambda *_: LibraryContents.of(structures), self._show))
 
-    def _show(self, contents: Contents) -> None:
+    def _show(self, contents: LibraryContents) -> None:
         before = self._contents.structures
         self._contents = contents
         placed = contents.structures.placed

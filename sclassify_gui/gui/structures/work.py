@@ -19,7 +19,7 @@ from sclassify_gui.gui.tasks import Publish, Request
 from sclassify_gui.io.hierarchy import NoLabels, library_in_hierarchy
 from sclassify_gui.io.library_files import open_hierarchy
 from sclassify_gui.io.prepared import is_prepared_file
-from sclassify_gui.io.structure_files import Found, as_batch, read_structures
+from sclassify_gui.io.structure_files import LabelledStructures, join_structures, read_structures
 from sclassify_gui.io.text import plain_name
 from sclassify_gui.pipeline.inputs import name_of
 from sclassify_gui.pipeline.job import Job
@@ -37,7 +37,7 @@ TABLE_SUFFIXES = (".tsv", ".csv", ".txt", ".xlsx")
 class _FilesRead(NamedTuple):
     """A library's structures, published before they are labelled so that they outlast a bad label table."""
 
-    files: Found | None
+    files: LabelledStructures | None
 
 
 class StructureWork(QObject):
@@ -49,7 +49,7 @@ class StructureWork(QObject):
         super().__init__(session)
         self._session = session
         self._ask = ask
-        self.library_files: Found | None = None  # the last library read, whose labels can be chosen again
+        self.library_files: LabelledStructures | None = None  # the last library read, whose labels can be chosen again
         self._run_began = 0.0
         session.started_afresh.connect(lambda: setattr(self, "unlabelled", None))
 
@@ -81,11 +81,11 @@ class StructureWork(QObject):
     def library(self, paths: Sequence[Path], labels: Path | None = None) -> None:
         """Open structures or a prepared file as the library. With no paths, the last library gets other labels."""
 
-        def capture() -> tuple[StructureProject, Found | None]:
+        def capture() -> tuple[StructureProject, LabelledStructures | None]:
             return self._session.project.structures, self.library_files
 
         def read(
-            captured: tuple[StructureProject, Found | None], monitor: Monitor, publish: Publish
+            captured: tuple[StructureProject, LabelledStructures | None], monitor: Monitor, publish: Publish
         ) -> StructureProject:
             structures, files = captured
             if any(map(is_prepared_file, paths)):
@@ -109,7 +109,7 @@ class StructureWork(QObject):
         """Open structures as the queries, in place of any earlier ones."""
 
         def read(structures: StructureProject, monitor: Monitor, _: Publish) -> StructureProject:
-            return replace(structures, queries=as_batch([read_structures(paths, monitor).structures]), job=None)
+            return replace(structures, queries=join_structures([read_structures(paths, monitor).structures]), job=None)
 
         self._submit_change(f"Opening {name_of(tuple(paths))}", read, lambda: self._session.project.structures)
 

@@ -10,7 +10,7 @@ import numpy as np
 from sclassify_gui.data.labels import is_placeholder, made_up_stem, spelling_key
 from sclassify_gui.data.library import Library
 from sclassify_gui.data.proteins import Proteins
-from sclassify_gui.io.labels.labelling import each_label
+from sclassify_gui.io.labels.labelling import map_labels
 from sclassify_gui.io.names import distinct, one_word
 from sclassify_gui.runtime.problems import Problem
 
@@ -26,7 +26,7 @@ def _relabelled(
         if label in changes:
             first_use.setdefault(label, index)
     problems = [problem(index, cause.format(old=label, new=changes[label])) for label, index in first_use.items()]
-    return each_label(labels, lambda label: changes.get(label, label)), problems
+    return map_labels(labels, lambda label: changes.get(label, label)), problems
 
 
 def without_placeholders(
@@ -108,7 +108,7 @@ def with_runs_apart(
     return labels, problems
 
 
-def named_beside(library: Library, earlier: Sequence[Library]) -> Library:
+def with_names_reconciled(library: Library, earlier: Sequence[Library]) -> Library:
     """Return the library with its families named as if it had been read together with the earlier ones."""
     proteins = library.proteins
     names = [name for other in earlier for name in other.families]
@@ -125,6 +125,6 @@ def readable_name(family: str) -> str:
     return f"{family} family" if is_placeholder(family) else family
 
 
-def family_words(families: Iterable[str]) -> list[str]:
+def one_word_names(families: Iterable[str]) -> list[str]:
     """Return each family's name as one word, such that different families still differ when they are read back."""
     return distinct(families, lambda name: one_word(readable_name(name)).replace("family=", "family_"), spelling_key)

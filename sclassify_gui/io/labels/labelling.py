@@ -40,7 +40,7 @@ def find_field(wanted: str, fields: Collection[str]) -> str | None:
     return next((by_spelling[form] for form in forms if form in by_spelling), None)
 
 
-def each_label(values: np.ndarray, change: Callable[[str], str]) -> np.ndarray:
+def map_labels(values: np.ndarray, change: Callable[[str], str]) -> np.ndarray:
     """Apply the change to every value, working it out once for each distinct one."""
     changed = {value: change(value) for value in set(values)}
     return texts(map(changed.__getitem__, values))
@@ -48,7 +48,7 @@ def each_label(values: np.ndarray, change: Callable[[str], str]) -> np.ndarray:
 
 def picked(values: np.ndarray, pattern: str | None) -> np.ndarray:
     """Return the values tidied, or what the pattern picks from each."""
-    values = each_label(values, tidy_label)
+    values = map_labels(values, tidy_label)
     if not pattern:
         return values
     try:
@@ -56,4 +56,4 @@ def picked(values: np.ndarray, pattern: str | None) -> np.ndarray:
     except (re.error, OverflowError, RecursionError) as error:
         raise InputError(f"The pattern {pattern} is not a regular expression: {error}.") from None
     group = 1 if compiled.groups else 0  # a pattern with no group picks all that it matches
-    return each_label(values, lambda value: captured(compiled, group, value).strip())
+    return map_labels(values, lambda value: captured(compiled, group, value).strip())

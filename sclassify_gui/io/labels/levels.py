@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from sclassify_gui.io.labels.labelling import each_label, listed
+from sclassify_gui.io.labels.labelling import listed, map_labels
 from sclassify_gui.runtime.problems import InputError
 
 SCOP_LEVELS = ("class", "fold", "superfamily", "family")
@@ -81,6 +81,6 @@ def at_level(labels: np.ndarray, level: str | None) -> np.ndarray:
         raise InputError(f'The labels have no level "{level}". They have {listed(levels) or "no hierarchy"}.')
     if _mostly(_RANK, distinct):
         rank = UNIPROT_RANKS.index(levels[depth - 1])
-        return each_label(labels, lambda label: _at_rank(label, rank))
+        return map_labels(labels, lambda label: _at_rank(label, rank))
     separator = _separator(distinct)
-    return each_label(labels, lambda label: separator.join(label.split(separator)[:depth]))
+    return map_labels(labels, lambda label: separator.join(label.split(separator)[:depth]))

@@ -90,7 +90,8 @@ def _checksum_file(path: Path) -> Path:
 
     A file that stands alone has its own record, so that jobs and users who share a folder share no file.
     """
-    return path.with_name(f".{path.name[: 4 * LONGEST_NAME]}.sclassify-sha256")
+    start = os.fsencode(path.name)[: 4 * LONGEST_NAME].decode(errors="ignore")  # the limit on a name is in bytes
+    return path.with_name(f".{start}.sclassify-sha256")
 
 
 def _recorded(path: Path) -> list[str]:

@@ -43,7 +43,7 @@ POLL_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
-class Plan:
+class FolderPlan:
     """What a write will do to a folder."""
 
     results: Mapping[str, str]  # each file to write, with the result that it shows
@@ -53,7 +53,7 @@ class Plan:
     usual_files: Collection[str] = ()  # patterns for all that any result writes, such as families/*.fasta
 
 
-def _outdated(folder: Path, plan: Plan, manifest: Manifest, inputs: Sequence[Source], force: bool) -> list[str]:
+def _outdated(folder: Path, plan: FolderPlan, manifest: Manifest, inputs: Sequence[Source], force: bool) -> list[str]:
     """Return the files to delete, after refusing any that must be neither replaced nor deleted."""
     checksums = defaultdict[str, list[str]](list)
     for name, written in manifest.files.items():
@@ -145,7 +145,7 @@ def _locked(folder: Path, monitor: Monitor) -> Iterator[Manifest]:
         lock.release()
 
 
-def _clear_drafts(folder: Path, plan: Plan) -> None:
+def _clear_drafts(folder: Path, plan: FolderPlan) -> None:
     """Delete the drafts that earlier jobs left. The folder must be locked, so that no result's draft is in use.
 
     A search or a project is written with no lock, so its draft is deleted only once it is abandoned.
@@ -157,7 +157,7 @@ def _clear_drafts(folder: Path, plan: Plan) -> None:
                 discard(draft)
 
 
-def check_folder(folder: Path, plan: Plan, inputs: Sequence[Source], force: bool) -> None:
+def check_folder(folder: Path, plan: FolderPlan, inputs: Sequence[Source], force: bool) -> None:
     """Refuse now what `write_folder` would refuse later. This changes nothing."""
     manifest = read_manifest(folder)
     if not manifest.pending:  # otherwise it is not yet known which files will be there
@@ -165,7 +165,12 @@ def check_folder(folder: Path, plan: Plan, inputs: Sequence[Source], force: bool
 
 
 def write_folder(
-    folder: Path, plan: Plan, writers: Mapping[str, Writer], inputs: Sequence[Source], force: bool, monitor: Monitor
+    folder: Path,
+    plan: FolderPlan,
+    writers: Mapping[str, Writer],
+    inputs: Sequence[Source],
+    force: bool,
+    monitor: Monitor,
 ) -> list[str]:
     """Write the files and delete the outdated ones. Return sentences about the earlier results in the folder."""
     check_folder(folder, plan, inputs, force)
@@ -193,7 +198,7 @@ def write_folder(
 
 
 def _notes_on_earlier_results(
-    folder: Path, plan: Plan, manifest: Manifest, just_written: Collection[str], outdated: list[str]
+    folder: Path, plan: FolderPlan, manifest: Manifest, just_written: Collection[str], outdated: list[str]
 ) -> list[str]:
     """Return sentences that name the files that were deleted, and those of other results that are still there."""
     current = {STANDS_ALONE, *plan.results.values()}

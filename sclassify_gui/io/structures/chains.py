@@ -238,7 +238,7 @@ def _as_structure(chain: Chain, id_: str, label: str, path: Path) -> Structures:
         why = (
             f"it has under {SHORTEST_STRUCTURE} residues"
             if size < SHORTEST_STRUCTURE
-            else "its atoms have no real places"
+            else "its atoms have no real coordinates"
         )
         return Structures.unsolved(_record(id_, path, chain.sequence, label, f"Used as a sequence alone: {why}."))
     proteins = _record(id_, path, chain.sequence, label, chain.note)

@@ -57,12 +57,12 @@ class AverageClassifier(Classifier):
 
     def needs_model(self, requested: RequestedThresholds) -> bool:
         """Tell whether the cutoff is left to auto, in a library that is large enough to choose one."""
-        return requested.cutoff is None and cutoff.can_tell(self.library)
+        return requested.cutoff is None and cutoff.is_large_enough(self.library)
 
     def _doubt_at(self, at: float) -> DoubtfulCounts:
         if at not in self._doubts:
             annotation = self.predict(Thresholds(at, ""))
-            self._doubts[at] = cutoff.doubt_in(annotation, self.library, self.hits, self.method, at)
+            self._doubts[at] = cutoff.count_doubtful(annotation, self.library, self.hits, self.method, at)
         return self._doubts[at]
 
     def choose(self, requested: RequestedThresholds) -> Thresholds:
@@ -81,11 +81,14 @@ class AverageClassifier(Classifier):
 
     def summarise(self, requested: RequestedThresholds, thresholds: Thresholds, annotation: Annotation) -> Summary:
         """Return the doubtful assignments, and the curves of both rules."""
-        doubt = cutoff.doubt_in(annotation, self.library, self.hits, self.method, thresholds.cutoff)
+        doubt = cutoff.count_doubtful(annotation, self.library, self.hits, self.method, thresholds.cutoff)
         drawn = []
         if calibration := self.model.calibrated:  # for comparison
             drawn.append(
-                (calibration.curves, confidence.tradeoff(calibration.predictions, confidence.EVEN, LOOSEST_CUTOFF))
+                (
+                    calibration.curves,
+                    confidence.tradeoff(calibration.predictions, confidence.EVEN_FACTORS, LOOSEST_CUTOFF),
+                )
             )
         if curves := self.model.average:
             drawn.append((curves, curves.tradeoff()))

@@ -24,7 +24,7 @@ from sclassify_gui.runtime.monitor import Monitor
 from sclassify_gui.scorers.base import MemberEvidence
 from sclassify_gui.validate import confidence
 from sclassify_gui.validate.cross_validation import CrossValidation
-from sclassify_gui.validate.sample import learning_sample, sample_for
+from sclassify_gui.validate.sample import sample_for, training_sample_size
 
 
 def weights_of(model: FittedModel, method: Method) -> Weights:
@@ -52,7 +52,7 @@ class CalibratedClassifier(Classifier):
     @staticmethod
     def tested_members(library: Library, settings: Settings) -> np.ndarray:
         """Return a sample that is as large as the library makes affordable."""
-        return sample_for(library, learning_sample(library), settings)
+        return sample_for(library, training_sample_size(library), settings)
 
     @staticmethod
     def fit(library: Library, members: MemberEvidence, jobs: Sequence[Settings], monitor: Monitor) -> list[Calibration]:
@@ -85,13 +85,13 @@ class CalibratedClassifier(Classifier):
         if requested.novel_share is not None:
             return factors_for(requested.novel_share)
         # At a given confidence, `single` promises each query the same result in any batch.
-        return confidence.EVEN if self.method == "single" and requested.min_confidence else self._batch_factors
+        return confidence.EVEN_FACTORS if self.method == "single" and requested.min_confidence else self._batch_factors
 
     def _posteriors(self, factors: np.ndarray, cutoff: float) -> tuple[np.ndarray, np.ndarray]:
         """Return the confidence of each proposal that the cutoff allows, and how likely it is to be chance."""
         odds = self._scored.proposals.odds
         allowed = passes(odds.right, odds.support, 0, cutoff)
-        return odds.confidences(factors)[allowed], confidence.chance_of_each(odds, factors)[allowed]
+        return odds.confidences(factors)[allowed], confidence.chance_hit_probabilities(odds, factors)[allowed]
 
     def choose(self, requested: RequestedThresholds) -> Thresholds:
         """Return the thresholds that were asked for, or else the library's best, tightened to suit this batch."""

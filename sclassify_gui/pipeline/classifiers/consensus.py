@@ -12,7 +12,7 @@ from sclassify_gui.classify.consensus.model import ConsensusModel
 from sclassify_gui.data.annotation import Annotation, Steps
 from sclassify_gui.data.arrays import texts
 from sclassify_gui.data.choices import Decider
-from sclassify_gui.data.consensus import ConsensusDetails, ConsensusEvaluation, NewFamilies
+from sclassify_gui.data.consensus import ConsensusDetails, ConsensusEvaluation, NewFamilies, Readings
 from sclassify_gui.data.hierarchy import LEVELS, NO_LEVEL
 from sclassify_gui.data.hits import LOOSEST_CUTOFF
 from sclassify_gui.data.library import NO_FAMILY, Library
@@ -52,7 +52,12 @@ class FittedConsensus(NamedTuple):
     def decide(self, candidate_features: np.ndarray, library: Library) -> ConsensusDetails:
         """Return what both deciders make of a batch."""
         trees = self.model.whole.published.trees, self.model.bare.published.trees
-        return ConsensusDetails(self.model.decide(candidate_features, library), trees, self.evaluation)
+        decisions = self.model.decide(candidate_features, library)
+        if self.evaluation is None:  # only the blend has general values; the tree means nothing until it is trained
+            existing, confidences, path = decisions.readings
+            readings = Readings(existing, np.full_like(confidences, np.nan), np.full_like(path, np.nan))
+            decisions = decisions._replace(tree=decisions.blend, readings=readings)
+        return ConsensusDetails(decisions, trees, self.evaluation)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 from sclassify_gui.data.proteins import Proteins
 from sclassify_gui.data.result import Result
 from sclassify_gui.report.explain.candidates import Candidates, candidates
-from sclassify_gui.report.explain.proteins import gathered, members_of, representative
+from sclassify_gui.report.explain.proteins import members_of, representative, take_proteins
 from sclassify_gui.runtime.problems import counted
 
 
@@ -27,7 +27,7 @@ def explain_family(result: Result, family: int) -> FamilyReport:
     """Return the report on a known or new family."""
     members = members_of(result, family)
     queries = result.annotation.members(family)
-    proteins = gathered(result, members)
+    proteins = take_proteins(result, members)
     nearest = candidates(result, queries, library_only=True)
     chosen = representative(proteins)
     lengths = proteins.lengths

@@ -10,7 +10,7 @@ from sclassify_gui.align.exact import AlignmentTask
 from sclassify_gui.align.simd import native_width
 from sclassify_gui.data.hits import Pairs, threshold_for
 from sclassify_gui.data.result import Result
-from sclassify_gui.report.explain.proteins import gathered, lengths_of, members_of, sampled
+from sclassify_gui.report.explain.proteins import lengths_of, members_of, sample_proteins, take_proteins
 from sclassify_gui.runtime.monitor import Monitor
 
 MOST_NODES = 500
@@ -36,7 +36,7 @@ def shown_members(result: Result, family: int) -> tuple[np.ndarray, int]:
     members = members_of(result, family)
     within_budget = int(MOST_RESIDUES / lengths_of(result, members).mean())
     most = max(2, min(MOST_NODES, within_budget))
-    return sampled(result, members, most), len(members)
+    return sample_proteins(result, members, most), len(members)
 
 
 def _layout(weights: np.ndarray, monitor: Monitor) -> np.ndarray:
@@ -68,7 +68,7 @@ def _strongest_edges(similarities: np.ndarray) -> np.ndarray:
 def network_of(result: Result, family: int, monitor: Monitor) -> Network:
     """Return a family's network. Its pairs are aligned afresh, because no job needs every pair of library members."""
     members, size = shown_members(result, family)
-    proteins = gathered(result, members)
+    proteins = take_proteins(result, members)
     block = SequenceBlock.of(proteins, monitor)
     # E-values are for a search of the whole library and batch, and not of this family alone.
     search_space = result.library.member_count + int(np.count_nonzero(result.queries.lengths))

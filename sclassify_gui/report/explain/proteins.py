@@ -22,7 +22,7 @@ def has_sequence(result: Result, numbers: np.ndarray) -> np.ndarray:
     return lengths_of(result, numbers) > 0
 
 
-def gathered(result: Result, numbers: np.ndarray) -> Proteins:
+def take_proteins(result: Result, numbers: np.ndarray) -> Proteins:
     """Return these proteins in the order given, with ids that are unique among them."""
 
     def take(proteins: Proteins, chosen: np.ndarray) -> Proteins:
@@ -45,7 +45,7 @@ def members_of(result: Result, family: int) -> np.ndarray:
     return members
 
 
-def sampled(result: Result, numbers: np.ndarray, most: int) -> np.ndarray:
+def sample_proteins(result: Result, numbers: np.ndarray, most: int) -> np.ndarray:
     """Return at most so many of these proteins, in a sample that depends on their content and not on their order.
 
     Half of the sample is reserved for queries, since they are what the user came to see.
@@ -57,7 +57,7 @@ def sampled(result: Result, numbers: np.ndarray, most: int) -> np.ndarray:
     queries = numbers[numbers >= first]
     most_queries = max(most // 2, most - len(members))
     queries = queries[np.argsort(result.queries.keys[queries - first])][:most_queries]
-    members = members[np.argsort(gathered(result, members).keys)][: most - len(queries)]
+    members = members[np.argsort(take_proteins(result, members).keys)][: most - len(queries)]
     return np.sort(np.concatenate([members, queries]))
 
 

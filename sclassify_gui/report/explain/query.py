@@ -13,7 +13,7 @@ from sclassify_gui.data.library import NO_FAMILY
 from sclassify_gui.data.proteins import Proteins
 from sclassify_gui.data.result import Result
 from sclassify_gui.report.explain.candidates import Candidates, candidates
-from sclassify_gui.report.explain.proteins import gathered, has_sequence
+from sclassify_gui.report.explain.proteins import has_sequence, take_proteins
 from sclassify_gui.runtime.monitor import Monitor
 from sclassify_gui.runtime.problems import counted
 
@@ -117,7 +117,7 @@ def _hits_to_show(result: Result, query: int) -> tuple[np.ndarray, np.ndarray, n
 def explain_query(result: Result, query: int, monitor: Monitor) -> QueryReport:
     """Return the evidence for a query's assignment. Its best hits are aligned, as many as MOST_CELLS allows."""
     targets, significances, families = _hits_to_show(result, query)
-    proteins = gathered(result, targets)
+    proteins = take_proteins(result, targets)
     letters = result.queries.letters(query)
     cells_so_far = np.cumsum(np.minimum(proteins.lengths, LONGEST)) * min(len(letters), LONGEST)
     shown = np.flatnonzero(cells_so_far <= MOST_CELLS)

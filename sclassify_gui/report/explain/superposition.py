@@ -6,7 +6,7 @@ import numpy as np
 
 from sclassify_gui.align.simd import native_width
 from sclassify_gui.align.structure.chain import Chains
-from sclassify_gui.align.structure.compare import FACTS, compare
+from sclassify_gui.align.structure.compare import STRUCTURE_FEATURES, compare
 from sclassify_gui.data.structures import Structures
 from sclassify_gui.runtime.monitor import Monitor
 
@@ -19,7 +19,7 @@ class Superposition(NamedTuple):
     other: np.ndarray  # (residues, 3): the member, moved onto the query
     pairs: np.ndarray  # (pairs, 2): the residues that the superposition aligns
     chained: np.ndarray  # (pairs, 2): the residues that the chain of matching fragments aligns
-    facts: np.ndarray  # one record of FACTS
+    facts: np.ndarray  # one record of STRUCTURE_FEATURES
 
     @property
     def summary(self) -> str:
@@ -33,7 +33,7 @@ class Superposition(NamedTuple):
 
 def superpose(two: Structures, monitor: Monitor) -> Superposition:
     """Return the second of two structures laid over the first."""
-    measures = np.zeros(1, FACTS)
+    measures = np.zeros(1, STRUCTURE_FEATURES)
     pairs, transform, chained = compare(Chains.of(two, monitor.stop), native_width(), 0, np.array([1]), measures)
     monitor.check()
     traces = np.split(two.coordinates, two.proteins.lengths[:1])

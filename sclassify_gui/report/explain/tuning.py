@@ -22,7 +22,7 @@ class Sweep:
     family_of: np.ndarray  # int32 (cutoffs, queries)
     counts: np.ndarray  # (COUNTED, cutoffs)
 
-    def steady_range(self, annotation: Annotation, family: int, cutoff: float) -> tuple[float, float]:
+    def stable_range(self, annotation: Annotation, family: int, cutoff: float) -> tuple[float, float]:
         """Return the loosest and tightest cutoffs round this one between which the family keeps the same queries."""
         members = annotation.members(family)
         is_known = family < annotation.known_families

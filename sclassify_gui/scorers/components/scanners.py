@@ -8,14 +8,14 @@ from typing import Any, Protocol
 import numpy as np
 
 from sclassify_gui.align.block import SequenceBlock
-from sclassify_gui.align.evalues import SLOPE, K
+from sclassify_gui.align.evalues import GAPPED_LAMBDA, K
 from sclassify_gui.align.hmmer import alignment_of, build_hmm
 from sclassify_gui.align.profiles import MOST_MEMBERS, profile_around
 from sclassify_gui.align.scoring import ALPHABET
 from sclassify_gui.align.simd import native_width
 from sclassify_gui.align.smith_waterman import profile_scores, score_table, summed_scores
 from sclassify_gui.align.structure.chain import AMINO_SCORES, STATE_GAPS, STATE_SCORES, Chains
-from sclassify_gui.align.structure.star import fill_rows
+from sclassify_gui.align.structure.star import star_alignment
 from sclassify_gui.data.arrays import offsets
 from sclassify_gui.data.library import Library
 from sclassify_gui.runtime.monitor import Monitor
@@ -57,7 +57,7 @@ class IteratedProfile:
         scores = np.empty(self._members)
         profile, _ = profile_around(aligner, native_width(), query, np.array([query, *included]))
         scores[self._in_order] = profile_scores(aligner, native_width(), profile, self._in_order)
-        neg_log_pvalues = SLOPE * scores - np.log(K * len(profile) * self._block.lengths[: self._members])
+        neg_log_pvalues = GAPPED_LAMBDA * scores - np.log(K * len(profile) * self._block.lengths[: self._members])
         if self._members >= ENOUGH_FOR_A_MEDIAN:  # a biased profile scores well with strangers too
             neg_log_pvalues -= min(np.median(neg_log_pvalues) - GUMBEL_MEDIAN, 5)
         return (neg_log_pvalues - math.log(self._members)) / math.log(10)
@@ -82,7 +82,7 @@ class IteratedProfile:
         return scores
 
 
-class LettersAndStates:
+class AminoAnd3DiScanner:
     """Aligns amino acids plus 3Di states, after Foldseek. A score is scaled down by the longer chain's length."""
 
     def __init__(self, block: SequenceBlock, chains: Chains, solved: np.ndarray) -> None:
@@ -122,7 +122,7 @@ class FamilyModels:
         centre = members[median]
         sampled = members[by_length[:: len(by_length) // MOST_MEMBERS + 1]]
         rows = np.full((len(sampled), lengths[median]), len(ALPHABET), np.uint8)
-        fill_rows(self._chains, native_width(), int(centre), sampled, self._solved, rows)
+        star_alignment(self._chains, native_width(), int(centre), sampled, self._solved, rows)
         centre_row = self._chains.letters[self._chains.starts[centre] : self._chains.starts[centre + 1]]
         rows = _ROW_LETTERS[np.vstack([centre_row, rows[sampled != centre]])]
         return build_hmm(alignment_of(row.tobytes().decode() for row in rows), str(name), least_occupancy=0.0)

@@ -7,14 +7,14 @@ import numpy as np
 from sclassify_gui.align.block import SequenceBlock
 from sclassify_gui.align.simd import native_width
 from sclassify_gui.align.structure.chain import Chains
-from sclassify_gui.align.structure.compare import FACTS, compare, prefilter_tm
+from sclassify_gui.align.structure.compare import STRUCTURE_FEATURES, compare, prefilter_tm
 from sclassify_gui.data.consensus import COMPONENTS, NOBODY
 from sclassify_gui.data.hierarchy import LEVELS
 from sclassify_gui.data.library import Library
 from sclassify_gui.data.structures import Structures
 from sclassify_gui.runtime.monitor import Monitor
 from sclassify_gui.scorers.components.neighbourhoods import NEARNESS, Neighbourhoods
-from sclassify_gui.scorers.components.scanners import FamilyModels, IteratedProfile, LettersAndStates, Scanner
+from sclassify_gui.scorers.components.scanners import AminoAnd3DiScanner, FamilyModels, IteratedProfile, Scanner
 
 PREFILTERED = 400  # the members that pass from a scan to the next stage
 BY_STRUCTURE = 17  # shortlisted by a rough superposition; the best by 3Di is added to them
@@ -36,7 +36,7 @@ CANDIDATE_FEATURES = np.dtype(
         ("branches", np.float32, len(LEVELS)),  # and in those, the categories of the level below
         ("scores", np.float32, len(COMPONENTS)),
         ("nearness", NEARNESS),
-        ("facts", FACTS),  # from the comparison of the two structures
+        ("facts", STRUCTURE_FEATURES),  # from the comparison of the two structures
     ]
 )
 
@@ -86,7 +86,7 @@ class StructureSearch:
         self._scanners: dict[str, Scanner] = {
             "hmm": models,
             "profile": IteratedProfile(block, library.member_count),
-            "3di": LettersAndStates(block, self._chains, library.structures.solved),
+            "3di": AminoAnd3DiScanner(block, self._chains, library.structures.solved),
         }
 
     def _shortlist(self, query: int, states: np.ndarray, visible: np.ndarray, rough_tm: np.ndarray) -> np.ndarray:
@@ -138,7 +138,7 @@ class StructureSearch:
         compared = candidate_features["compared"]
         members, index_of = np.unique(candidate_features["member"][compared].astype(np.int64), return_inverse=True)
         if len(members):
-            comparisons = np.zeros(len(members), FACTS)
+            comparisons = np.zeros(len(members), STRUCTURE_FEATURES)
             compare(self._chains, native_width(), query, members, comparisons)
             candidate_features["facts"][compared] = comparisons[index_of]
             for name, values in structure_scores(candidate_features[compared]).items():

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sclassify_gui.align.profiles import rows_of_matrix
+from sclassify_gui.align.profiles import single_sequence_profile
 from sclassify_gui.align.simd import Width, native_width
 from sclassify_gui.align.smith_waterman import Aligner
 from sclassify_gui.data.hits import Hits
@@ -78,7 +78,7 @@ def _find_markers(
             stamps[marker] = row
             count += 1
         for at in range(count if count > 1 else 0):
-            scores = rows_of_matrix(letters[starts[markers[at]] : starts[markers[at] + 1]])
+            scores = single_sequence_profile(letters[starts[markers[at]] : starts[markers[at] + 1]])
             _, path = best_path(aligner, width, scores, letters[starts[row] : starts[row + 1]])
             start, end = (path[0, 0], path[-1, 0]) if len(path) else (0, starts[row + 1] - starts[row])
             spans[at, 0] = start

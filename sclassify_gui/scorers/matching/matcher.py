@@ -127,7 +127,7 @@ class Matcher:
             visible = np.flatnonzero(views.view_of != view) if len(views.views) > 1 else np.arange(member_count)
             targets = Targets.of(visible, family_of, Bundling.at([]))
             in_view = view_of[bundled_rows] == view
-            tasks += targets.with_families(block, sequences[bundled_rows[in_view]], bundled_families[in_view])
+            tasks += targets.tasks_for_families(block, sequences[bundled_rows[in_view]], bundled_families[in_view])
         return gather(list(self._monitor.map(lambda task: task.run(block), tasks)), sequences[0], len(sequences))
 
     def _measure_pieces(self, pieces: Segments, first: int, hits: Hits, views: LibraryViews, most: int) -> np.ndarray:

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sclassify_gui.align.evalues import SLOPE, K, bit_score, discounted
+from sclassify_gui.align.evalues import GAPPED_LAMBDA, K, bit_score, discount_by_reversal
 from sclassify_gui.align.forward import CEILING, forward, odds_of, row_sum
-from sclassify_gui.align.profiles import COMPOSITION_PSEUDOCOUNT, LONGEST_PROFILE, Profiles, rows_of_matrix
+from sclassify_gui.align.profiles import COMPOSITION_PSEUDOCOUNT, LONGEST_PROFILE, Profiles, single_sequence_profile
 from sclassify_gui.align.ranking import keep
 from sclassify_gui.align.scoring import BACKGROUND, GAP_EXTEND, GAP_OPEN, MATRIX, UNKNOWN
 from sclassify_gui.align.simd import Width
 from sclassify_gui.align.smith_waterman import Aligner
-from sclassify_gui.align.trace import GAP, Gaps, laid_out, trace
+from sclassify_gui.align.trace import GAP, Gaps, scores_by_letter, trace
 from sclassify_gui.data.hits import pair_count
 from sclassify_gui.data.library import NO_FAMILY
 from sclassify_gui.data.matches import NO_HIT
@@ -113,7 +113,7 @@ def _shortlist(view: LibraryView, segment: SegmentHits, best_pairs: np.ndarray) 
                 keep(listed[:BY_PAIRS], keys[:BY_PAIRS], family, np.float64(best_pairs[family]))
             if len(segment.scanned):
                 length_penalty = LENGTH_WEIGHT * abs(log_length - log_lengths[profile])
-                key = SLOPE * segment.scanned[family] - log_lengths[profile] - length_penalty
+                key = GAPPED_LAMBDA * segment.scanned[family] - log_lengths[profile] - length_penalty
                 if key > keys[-1] and key + length_penalty > by_chance + LEAST_SCANNED:
                     keep(listed[BY_PAIRS:], keys[BY_PAIRS:], family, key)
     return listed
@@ -175,11 +175,11 @@ def _measure_pairs(aligner: Aligner, view: LibraryView, segment: SegmentHits, fo
     found.total = total
     found.member_length = len(letters)
     found.likeness = bits / min(self_bits(letters), self_bits(segment.letters))
-    found.member_fit = forward(odds_of(rows_of_matrix(letters)), segment.letters, np.bool_(False))
+    found.member_fit = forward(odds_of(single_sequence_profile(letters)), segment.letters, np.bool_(False))
     exemplars_to_try = len(exemplars) * (found.best < CLEAR_HIT)
     for at, other in enumerate(exemplars[:exemplars_to_try]):
         if other != member and (at == 0 or other != exemplars[at - 1]):
-            odds = odds_of(rows_of_matrix(aligner.letters[aligner.starts[other] : aligner.starts[other + 1]]))
+            odds = odds_of(single_sequence_profile(aligner.letters[aligner.starts[other] : aligner.starts[other + 1]]))
             found.member_fit = max(found.member_fit, forward(odds, segment.letters, np.bool_(False)))
 
 
@@ -189,7 +189,7 @@ def best_path(aligner: Aligner, width: Width, scores: np.ndarray, letters: np.nd
 
     Each step of the path is a residue and a column, either of which may be GAP.
     """
-    by_letter = laid_out(scores, width, np.int64(0))
+    by_letter = scores_by_letter(scores, width, np.int64(0))
     gaps = Gaps(GAP_OPEN, GAP_EXTEND)
     best, path = trace(by_letter, letters[:WINDOW], gaps, width, aligner.stop)
     for start in range(WINDOW // 2, len(letters) - WINDOW // 2, WINDOW // 2):
@@ -276,8 +276,8 @@ def _measure(aligner: Aligner, width: Width, view: LibraryView, segment: Segment
             found.fit = fits[at]
             found.bias = biases[at]
             found.decoy = forward(odds_of(scores), letters, np.bool_(True))
-            fit = max(fits[at], SLOPE * score - DISCOUNT_LEVEL) if fits[at] > SURE_FIT else fits[at]
-            neg_log_pvalue = discounted(
+            fit = max(fits[at], GAPPED_LAMBDA * score - DISCOUNT_LEVEL) if fits[at] > SURE_FIT else fits[at]
+            neg_log_pvalue = discount_by_reversal(
                 _neg_log_pvalue(fit, biases[at]), _neg_log_pvalue(np.float64(found.decoy), biases[at]), DISCOUNT_LEVEL
             )
             found.significance = neg_log_pvalue / math.log(10) - math.log10(len(view.sizes))

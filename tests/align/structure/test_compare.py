@@ -123,7 +123,7 @@ def test_two_alphabets_score_as_one_of_all_their_pairs(members):
     letters = "".join(chr(0x100 + code) for code in range(size**2))
     plain = PairwiseAligner(mode="local", open_gap_score=-14, extend_gap_score=-2)
     plain.substitution_matrix = substitution_matrices.Array(letters, 2, both.astype(float))
-    codes = np.split(block.coded.letters.astype(int) * size + members.states, block.aligner.starts[1:-1])
+    codes = np.split(block.encoded.letters.astype(int) * size + members.states, block.aligner.starts[1:-1])
     texts = ["".join(letters[code] for code in each) for each in codes]
     first = block.aligner._replace(table=score_table(AMINO_SCORES))
     second, everyone = first._replace(letters=members.states, table=score_table(STATE_SCORES)), np.arange(len(members))
@@ -135,7 +135,7 @@ def test_two_alphabets_score_as_one_of_all_their_pairs(members):
 def test_a_streamed_profile_scores_as_its_sequence(members):
     block, everyone = SequenceBlock.of(members.proteins, Monitor()), np.arange(len(members))
     longest = everyone[[block.lengths.argmax()]]
-    profile = MATRIX[block.coded.letters[block.aligner.starts[longest[0]] :][: block.lengths.max()]]
+    profile = MATRIX[block.encoded.letters[block.aligner.starts[longest[0]] :][: block.lengths.max()]]
     expected = local_scores(block.aligner, native_width(), longest, everyone, False)[0]
     assert len(profile) > 256 and list(profile_scores(block.aligner, native_width(), profile, everyone)) == list(
         expected
