@@ -16,7 +16,7 @@ from sclassify_gui.data.structures import Structures
 from sclassify_gui.io import library_files, structure_files
 from sclassify_gui.io.labels.labelling import Labelling
 from sclassify_gui.io.output.overwriting import FileConflict, write_recorded_file
-from sclassify_gui.io.prepared import PreparedLibrary, is_prepared_hierarchy
+from sclassify_gui.io.prepared import PreparedLibrary
 from sclassify_gui.io.protein_files import read_entries
 from sclassify_gui.io.sequences.queries import join_queries
 from sclassify_gui.io.text import reading, source_of
@@ -118,12 +118,14 @@ def prepare_library(
     A library from `read_hierarchy` is prepared for `consensus`, which has none of these settings.
     """
     monitor = monitor or Monitor()
+    if not (methods and rules):
+        raise InputError("Give at least one method and one rule to prepare the library for.")
     for method in methods:
         for rule in _sequence_rules(rules):
             Settings(method, rule)  # this refuses a name that is not known
     if not isinstance(library, Library):
         paths = _paths(library)
-        read = read_hierarchy if any(map(is_prepared_hierarchy, paths)) else read_library
+        read = read_hierarchy if library_files.is_for_consensus(paths) else read_library
         library = read(paths, cache=cache, monitor=monitor)
     settings = Settings(seed=seed, max_identity=max_identity, search=search)
     return prepare(library, settings, monitor, rules, methods, cache)

@@ -27,10 +27,12 @@ class Library:
     proteins: Proteins  # the members
     families: Texts  # sorted, so that ties between families break on their names
     family_of: Int32s  # per member: an index into `families`, or NO_FAMILY
-    descriptions: Mapping[str, str] = field(default_factory=dict)  # by name, for the families that have one
+    descriptions: Texts | None = None  # per family, if any has one
     parents: Texts | None = None  # (members, 2): the superfamily and the fold
     traces: Traces | None = None
-    is_excerpt: bool = False  # most members lack their id and sequence; see `excerpt`
+    excerpt_of: str = ""  # in an excerpt, the `digest` of the whole library, in hexadecimal
+    # A project stores these in place of the joined library, so that it need not copy a large prepared one.
+    joined_from: tuple["Library", ...] = field(default=(), metadata={"stored": False})
 
     @classmethod
     def of(
@@ -40,15 +42,15 @@ class Library:
         families = sorted(set(labels))
         number = {family: index for index, family in enumerate(families)}
         family_of = np.fromiter((number[label] for label in labels), np.int32)
-        described = {name: text for name, text in (descriptions or {}).items() if text and name in number}
-        return Library(proteins, texts(families), family_of, described)
+        described = texts((descriptions or {}).get(family, "") for family in families)
+        return Library(proteins, texts(families), family_of, described if described.any() else None)
 
     @classmethod
     def in_hierarchy(cls, structures: Structures, names: np.ndarray) -> "Library":
         """Return a library of structures. `names` is (members, LEVELS), with an empty name for no family."""
         hierarchy = Hierarchy(names)
         family_of = hierarchy.labels[0].astype(np.int32)
-        return Library(structures.proteins, hierarchy.categories[0], family_of, {}, names[:, 1:], structures.traces)
+        return Library(structures.proteins, hierarchy.categories[0], family_of, None, names[:, 1:], structures.traces)
 
     @classmethod
     def unlabelled(cls, proteins: Proteins) -> "Library":
@@ -68,6 +70,7 @@ class Library:
         require(len(self.family_of) == self.member_count and within(self.family_of, lowest, len(self.families)))
         require(self.is_excerpt or self.proteins.lengths.all())
         require(self.parents is None or self.parents.shape == (self.member_count, len(LEVELS) - 1))
+        require(self.descriptions is None or self.descriptions.shape == self.families.shape)
         if self.traces:
             self.structures.check()
 
@@ -75,6 +78,17 @@ class Library:
     def is_empty(self) -> bool:
         """Whether there is nothing to assign a query to."""
         return not (len(self.families) or self.has_hierarchy)
+
+    @property
+    def is_excerpt(self) -> bool:
+        """Whether most members lack their id and sequence; see `excerpt`."""
+        return bool(self.excerpt_of) or any(part.is_excerpt for part in self.joined_from)
+
+    @property
+    def description_of(self) -> dict[str, str]:
+        """The descriptions by name, of the families that have one."""
+        pairs = () if self.descriptions is None else zip(self.families, self.descriptions, strict=True)
+        return {family: text for family, text in pairs if text}
 
     @property
     def has_hierarchy(self) -> bool:
@@ -117,7 +131,7 @@ class Library:
 
     @cached_property
     def digest(self) -> bytes:
-        """A checksum of all that a search depends on: ids, sequences, families and structures."""
+        """A checksum of all that a search depends on: ids, sequences, families and structures. Projects store it."""
         arrays = [np.frombuffer(self.proteins.digest, np.uint8), self.families, self.family_of, *(self.traces or ())]
         return digest_of(*arrays, *([] if self.parents is None else [self.parents]))
 
@@ -138,7 +152,9 @@ class Library:
             residues=whole.take(kept).residues,
         )
         traces = self.traces and self.structures.take(kept).traces._replace(solved=self.traces.solved & complete)
-        return Library(proteins, self.families, self.family_of, self.descriptions, self.parents, traces, True)
+        return Library(
+            proteins, self.families, self.family_of, self.descriptions, self.parents, traces, self.digest.hex()
+        )
 
 
 def folds_of(library: Library, seed: int) -> np.ndarray:

@@ -20,6 +20,7 @@ from sclassify_gui.io.output.overwriting import FileConflict
 from sclassify_gui.pipeline.forecast import Forecast
 from sclassify_gui.pipeline.inputs import Inputs
 from sclassify_gui.pipeline.job import Analysis, Job
+from sclassify_gui.pipeline.prepare import ONLY_AN_EXCERPT
 from sclassify_gui.pipeline.project import Project, StructureProject
 from sclassify_gui.pipeline.run import final_result, foresee, run
 from sclassify_gui.report.explain.tuning import Sweep, sweep
@@ -219,8 +220,18 @@ class Session(QObject):
             self.history.record(title, self.project)
         self._set(replace(self.project, structures=structures))
 
+    def _refuses_new_search(self) -> bool:
+        """Say no to a change that would put away results which cannot be made again without their library."""
+        is_refused = self.inputs.library.is_excerpt and self.project.is_current
+        if is_refused:
+            self.failed.emit(ONLY_AN_EXCERPT)
+        return is_refused
+
     def change_inputs(self, title: str, inputs: Inputs) -> None:
         """Replace the inputs for sequences, as one step for undo, and bring their workbench into view."""
+        if inputs.library.is_excerpt and self._refuses_new_search():
+            self.inputs_changed.emit()
+            return
         self.history.record(title, self.project)
         self._set(replace(self.project, inputs=inputs))
         self.show_structures(False)
@@ -254,7 +265,7 @@ class Session(QObject):
         """Change some settings. Results on show follow: at once for the thresholds, and by a new run for the rest."""
         settings = replace(self.settings, **changes)
         has_run = self.project.is_current or self.running
-        if settings == self.settings:
+        if settings == self.settings or (changes.keys() != {"requested"} and self._refuses_new_search()):
             self.settings_changed.emit()
             return
         self._set(replace(self.project, settings=settings))

@@ -250,9 +250,10 @@ def join_libraries(parts: Sequence[Library]) -> Library:
     library = parts[0] if len(parts) == 1 else Library.empty()
     if len(parts) > 1:
         labels = np.concatenate([part.labels for part in parts])
-        descriptions = {name: text for part in reversed(parts) for name, text in part.descriptions.items()}
+        descriptions = {name: text for part in reversed(parts) for name, text in part.description_of.items()}
         library = Library.of(Proteins.join([part.proteins for part in parts]), labels, descriptions)
-        library = replace(library, is_excerpt=any(part.is_excerpt for part in parts))
+        if any(part.is_excerpt or isinstance(part, PreparedLibrary) for part in parts):
+            library = replace(library, joined_from=tuple(parts))
     if library.is_excerpt or isinstance(library, PreparedLibrary):  # these were checked when they were first read
         return library
     proteins = library.proteins

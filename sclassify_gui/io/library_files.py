@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sclassify_gui.data.library import Library
+from sclassify_gui.data.proteins import Proteins
 from sclassify_gui.io.cache import parsed_once
 from sclassify_gui.io.hierarchy import library_in_hierarchy
 from sclassify_gui.io.labels.family_names import with_names_reconciled
@@ -59,8 +60,12 @@ def open_library(paths: Sequence[Path], labels: Path | None, how: Labelling, cac
 
 def open_targets(paths: Sequence[Path], cache: bool, monitor: Monitor) -> Library:
     """Return proteins to search. They keep their families if they have any, because those help fast search."""
-    if any(map(is_prepared_file, paths)):
-        return open_library(paths, None, AS_DETECTED, cache, monitor)
+    if prepared := list(filter(is_prepared_file, paths)):
+        library = open_library(prepared, None, AS_DETECTED, cache, monitor)
+        others = [path for path in paths if path not in prepared]
+        if not others:
+            return library
+        return Library.unlabelled(Proteins.join([library.proteins, open_targets(others, cache, monitor).proteins]))
 
     def read() -> Library:
         return label_if_possible(read_contents(paths, None, monitor))

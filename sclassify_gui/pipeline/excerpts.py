@@ -1,5 +1,6 @@
 """A project refers to a large prepared library by its checksum, and keeps only an excerpt of it."""
 
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -49,18 +50,29 @@ def as_stored(library: Library, job: Job | None, first_member: int) -> Library:
     return library.excerpt(named[own], best[own])
 
 
-def in_full(library: Library, project_folder: Path) -> Library:
-    """Return the whole library for an excerpt, if its very file is where it was or beside the project."""
-    if not library.is_excerpt:
-        return library
-    (source,) = library.proteins.sources
-    for path in dict.fromkeys([Path(source.location), project_folder / PurePath(source.path).name]):
-        with suppress(InputError):
-            found = PreparedLibrary.load(path) if path.is_file() else None
-            if found and found.file and found.file.sha256 == source.sha256:
-                file = source._replace(location=found.file.location)
-                return replace(found, proteins=replace(found.proteins, sources=(file,)), file=file)
-    return library
+class LibraryFiles:
+    """Finds the prepared libraries of one project, and reads each only once."""
+
+    def __init__(self, project_folder: Path) -> None:
+        self._folder = project_folder
+        self._found: dict[str, PreparedLibrary] = {}  # by the library's checksum
+
+    def in_full(self, library: Library) -> Library:
+        """Return the whole library for an excerpt, if a file of it is where it was or beside the project.
+
+        The checksum is that of the library, not of the file, so one that was prepared again serves as well.
+        """
+        if not library.is_excerpt:
+            return library
+        (source,) = library.proteins.sources
+        for path in dict.fromkeys([Path(source.location), self._folder / PurePath(source.path).name]):
+            if library.excerpt_of not in self._found and os.path.isfile(path):  # noqa: PTH113 - access may be denied
+                with suppress(InputError):
+                    found = PreparedLibrary.load(path)
+                    file = source._replace(location=str(path.resolve()))
+                    proteins = replace(found.proteins, sources=(file,))
+                    self._found[found.digest.hex()] = replace(found, proteins=proteins, file=file)
+        return self._found.get(library.excerpt_of, library)
 
 
 def missing_notice(libraries: Iterable[Library]) -> list[str]:

@@ -78,10 +78,20 @@ class Inputs:
         def paths(files: Iterable[str]) -> tuple[Path, ...]:
             return tuple(map(Path, dict.fromkeys(files)))
 
-        file = library.file if isinstance(library, PreparedLibrary) else None
-        library_paths = paths([file.path] if file else library.proteins.files)
-        items = (OpenLibrary(library_paths, library), OpenQueries(paths(queries.files), queries))
+        def item_for(part: Library) -> OpenLibrary:
+            is_one_file = part.is_excerpt or (isinstance(part, PreparedLibrary) and part.file)
+            return OpenLibrary(paths([part.proteins.sources[0].path] if is_one_file else part.proteins.files), part)
+
+        items: list[Item] = [
+            *map(item_for, library.joined_from or [library]),
+            OpenQueries(paths(queries.files), queries),
+        ]
         return cls(tuple(item for item in items if item.paths), library, queries)
+
+    @classmethod
+    def of_items(cls, items: tuple[Item, ...]) -> "Inputs":
+        """Return exactly these items as the inputs."""
+        return cls()._rebuilt(items, items)
 
     def fresh_name(self, stem: str) -> tuple[Path]:
         """Return an unused name, such as "Pasted text 2", for an item that has no file."""

@@ -57,14 +57,16 @@ class Project:
         return not (self.inputs.items or self.structures.library or self.structures.queries)
 
     @property
+    def is_of_its_inputs(self) -> bool:
+        """Whether the search is of these very inputs."""
+        return bool(self.job and self.job.library is self.inputs.library and self.job.queries is self.inputs.queries)
+
+    @property
     def is_current(self) -> bool:
         """Whether the search is of these inputs, with these settings."""
         job = self.job
         return bool(
-            job
-            and job.library is self.inputs.library
-            and job.queries is self.inputs.queries
-            and replace(job.settings, requested=self.settings.requested) == self.settings
+            job and self.is_of_its_inputs and replace(job.settings, requested=self.settings.requested) == self.settings
         )
 
     @property

@@ -20,7 +20,7 @@ from sclassify_gui.io.archive import FileFormat, archive_writer, open_archive
 from sclassify_gui.io.output.files import Writer
 from sclassify_gui.io.serialise import from_record, to_record
 from sclassify_gui.pipeline import migration
-from sclassify_gui.pipeline.excerpts import as_stored, in_full, is_referred_to, missing_notice
+from sclassify_gui.pipeline.excerpts import LibraryFiles, as_stored, missing_notice
 from sclassify_gui.pipeline.inputs import Inputs, Item, OpenLibrary, OpenQueries
 from sclassify_gui.pipeline.job import Decision, Findings, Job
 from sclassify_gui.pipeline.project import Project, StructureProject
@@ -84,13 +84,12 @@ def _stored_items(inputs: Inputs, job: Job | None) -> tuple[StoredItem, ...]:
 
 def _stored_job(project: Project) -> StoredJob | None:
     job = project.job
-    if job and project.is_current:
-        return StoredJob(job.findings, job.decide(project.settings.requested, project.edits))
-    # A library that has grown keeps the hits for its next batch, unless that would mean copying a large prepared one.
-    libraries = [item.library for item in project.inputs.items if isinstance(item, OpenLibrary)]
-    if job is None or any(map(is_referred_to, [job.library, *libraries])):
+    if job is None:
         return None
-    return StoredJob(job.findings, items=_stored_items(Inputs.of(job.library, job.queries), None))
+    if project.is_of_its_inputs:
+        return StoredJob(job.findings, job.decide(project.settings.requested, project.edits))
+    # A library that has grown keeps the hits for its next batch.
+    return StoredJob(job.findings, items=_stored_items(Inputs.of(job.library, job.queries), job))
 
 
 def _stored_structures(structures: StructureProject) -> StoredStructures:
@@ -105,7 +104,7 @@ def _stored_structures(structures: StructureProject) -> StoredStructures:
 def project_writer(project: Project) -> Writer:
     """Return a function that writes the project to an open file."""
     stored = StoredProject(
-        items=_stored_items(project.inputs, project.job if project.is_current else None),
+        items=_stored_items(project.inputs, project.job if project.is_of_its_inputs else None),
         settings=project.settings,
         edits=project.edits,
         pinned=project.pinned,
@@ -145,26 +144,28 @@ def _check(stored: StoredJob, library: Library, queries: Proteins) -> None:
             require(len(annotation.status) == len(queries) and annotation.known_families == len(library.families))
 
 
-def _inputs(items: tuple[StoredItem, ...], folder: Path) -> Inputs:
+def _inputs(items: tuple[StoredItem, ...], files: LibraryFiles) -> Inputs:
     def opened(item: StoredItem) -> Item:
         if item.library:
-            return OpenLibrary(item.paths, in_full(item.library, folder), item.enabled)
+            return OpenLibrary(item.paths, files.in_full(item.library), item.enabled)
         require(item.queries is not None)
         return OpenQueries(item.paths, item.queries or Proteins.empty(), item.enabled)
 
-    return Inputs().with_items(*map(opened, items))
+    return Inputs.of_items(tuple(map(opened, items)))
 
 
-def _sequence_job(stored: StoredJob, inputs: Inputs, edits: Edits, notices: tuple[str, ...], folder: Path) -> Job:
+def _sequence_job(
+    stored: StoredJob, inputs: Inputs, edits: Edits, notices: tuple[str, ...], files: LibraryFiles
+) -> Job:
     if stored.items is not None:
-        inputs = _inputs(stored.items, folder)
+        inputs = _inputs(stored.items, files)
     _check(stored, inputs.library, inputs.queries)
     shown = stored.shown and stored.shown._replace(edits=edits)  # edits are compared by identity
     return Job(inputs.library, inputs.queries, stored.findings, saved=shown, notices=notices)
 
 
-def _structure_project(stored: StoredStructures, folder: Path) -> StructureProject:
-    library = stored.library and in_full(stored.library, folder)
+def _structure_project(stored: StoredStructures, files: LibraryFiles) -> StructureProject:
+    library = stored.library and files.in_full(stored.library)
     job = None
     if stored.job and library and stored.queries:
         _check(stored.job, library, stored.queries.proteins)
@@ -192,16 +193,16 @@ def open_project(path: Path) -> Project:
         record = migration.migrated(archive.loaded(archive.manifest))
         _find_moved_inputs(record, path.absolute())
         stored = from_record(StoredProject, record)
-        folder = path.absolute().parent
-        inputs = _inputs(stored.items, folder)
+        files = LibraryFiles(path.absolute().parent)
+        inputs = _inputs(stored.items, files)
         notices = missing_notice([item.library for item in inputs.items if isinstance(item, OpenLibrary)])
         job = stored.job
-        if job and job.items is None and not job.shown and stored.settings.method != "single":
+        if version < FORMAT.version and job and job.items is None and stored.settings.method != "single":
             notices.append(migration.REBUILT)
-        structures = _structure_project(stored.structures, folder)
+        structures = _structure_project(stored.structures, files)
         project = Project(inputs, stored.settings, stored.edits, stored.pinned, structures=structures)
         return replace(
             project,
-            job=job and _sequence_job(job, inputs, stored.edits, tuple(notices), folder),
+            job=job and _sequence_job(job, inputs, stored.edits, tuple(notices), files),
             notices=(*notices, *missing_notice(filter(None, [structures.library]))),
         )

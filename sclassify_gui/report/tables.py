@@ -256,9 +256,8 @@ def families_by_file(result: Result) -> Table:
 def families(library: Library) -> Table:
     """Return a row for each of the library's families, with its size and any description."""
     columns = [Column("family", library.families), Column("size", library.sizes, "Members.")]
-    if library.descriptions:
-        descriptions = texts(library.descriptions.get(name, "") for name in library.families)
-        columns.append(Column("description", descriptions, "What the library says of it."))
+    if library.descriptions is not None:
+        columns.append(Column("description", library.descriptions, "What the library says of it."))
     return Table("families", tuple(columns))
 
 

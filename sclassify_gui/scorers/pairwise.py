@@ -48,8 +48,7 @@ class PairwiseScorer(Scorer):
         library = self.request.library
         builders: Builders = {ENCODED: lambda _: EncodedSequences.of(library.proteins, self.request.monitor)}
         if self._screens_some_members:
-            everyone = Targets.of(np.arange(library.member_count), library.family_of, None).members
-            builders[DIVERSE] = lambda prepared: DiverseMembers(self._diverse(prepared, everyone))
+            builders[DIVERSE] = self._diverse_members
         return builders
 
     def search(self, prepared: PreparedLibrary, evidence: Evidence) -> Evidence:
@@ -142,6 +141,10 @@ class PairwiseScorer(Scorer):
 
     def _diverse(self, prepared: PreparedLibrary, members: np.ndarray) -> np.ndarray:
         return diverse_members(self.request.block(prepared), members, prepared.family_of, self.request.monitor)
+
+    def _diverse_members(self, prepared: PreparedLibrary) -> DiverseMembers:
+        by_family = Targets.of(np.arange(prepared.member_count), prepared.family_of, None).members
+        return DiverseMembers(self._diverse(prepared, by_family))
 
     def _screened(self, prepared: PreparedLibrary, members: np.ndarray) -> np.ndarray:
         if not self._screens_some_members:

@@ -131,6 +131,9 @@ def test_a_project_without_its_library_is_shown_inspected_and_edited(start, prep
     assert driver.column("assignments", "family")[0] == "fam5" and not driver.trigger("save")["banner"].isVisible()
     for command in ("classify", "evaluate"):
         assert driver.trigger(command).says("only an excerpt") and driver.column("assignments", "family")[0] == "fam5"
+    driver["method"].setCurrentText("single")
+    driver.window.loader.queries(world.library)
+    assert driver.wait().session.project.is_current and driver["method"].currentText() == "set"
     assert driver["notice"].isVisible() and not driver.trigger("new")["notice"].isVisible()
 
 

@@ -66,3 +66,9 @@ def test_opening_labelling_saving_exporting_and_undoing(start, monkeypatch, tmp_
     assert not driver.trigger("undo")["export"].isEnabled()
     reopened = start(Path(tmp_path / "p.sclassify")).wait()
     assert reopened["placements"].isVisible() and reopened.says("2v65_A: in the family Vertebrate LDH")
+
+
+def test_a_new_project_forgets_the_structures_that_were_read(start):
+    driver = start("--library", *sorted((STRUCTURES / "library").glob("d1*"))).wait()
+    assert driver["label_table"].isEnabled()
+    assert driver.trigger("new").window.structure_work.library_files is None

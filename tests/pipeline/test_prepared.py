@@ -3,6 +3,7 @@
 import json
 import shutil
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +14,11 @@ from support import STRUCTURES, World, read_tsv, write_fasta
 from sclassify_gui import api
 from sclassify_gui.classify.editing import Editor
 from sclassify_gui.cli.main import main
+from sclassify_gui.data.library import Library
 from sclassify_gui.io import prepared as prepared_files
+from sclassify_gui.io.output.files import write_file
 from sclassify_gui.pipeline import excerpts
-from sclassify_gui.pipeline.project_file import open_project
+from sclassify_gui.pipeline.project_file import open_project, project_writer
 from sclassify_gui.report.explain.family import explain_family
 from sclassify_gui.report.explain.query import explain_query
 
@@ -39,6 +42,11 @@ def without_preparing(job, *inputs, **how):
 def answers(analysis):
     annotation = analysis.annotation
     return list(annotation.labels), np.nan_to_num(annotation.confidences).tolist(), analysis.thresholds
+
+
+def stored(project):
+    with zipfile.ZipFile(project) as archive:
+        return json.loads(archive.read("manifest.json"))["project"]
 
 
 def with_manifest(path, target, change):
@@ -94,10 +102,10 @@ def test_the_cache_holds_the_same_file_until_the_format_changes(prepared, own_ca
 def test_the_format_version_still_means_the_same_parts(prepared):
     """If this fails, the same library now gives other parts. Raise the version, and prepare the fixture again."""
     world, path = prepared
-    stored = api.read_library(FIXTURES / "made-up.sclib")
-    assert stored.parts.keys() == api.read_library(path).parts.keys()
-    np.testing.assert_equal(stored.parts["profiles"]["scores"], api.read_library(path).parts["profiles"]["scores"])
-    ours, theirs = (answers(without_preparing(api.classify, each, world.queries)) for each in (path, stored))
+    earlier = api.read_library(FIXTURES / "made-up.sclib")
+    assert earlier.parts.keys() == api.read_library(path).parts.keys()
+    np.testing.assert_equal(earlier.parts["profiles"]["scores"], api.read_library(path).parts["profiles"]["scores"])
+    ours, theirs = (answers(without_preparing(api.classify, each, world.queries)) for each in (path, earlier))
     assert ours[0] == theirs[0] and ours[1] == pytest.approx(theirs[1], abs=2e-3)
 
 
@@ -117,11 +125,20 @@ def test_what_it_lacks_or_cannot_use_is_made_again(prepared, tmp_path):
     )
 
 
-def test_it_joins_other_libraries(prepared, tmp_path):
+def test_it_joins_other_libraries(prepared, tmp_path, monkeypatch):
     world, path = prepared
     more = write_fasta(tmp_path / "more.fa", [(f"{id_} fam8", sequence) for id_, sequence in world.asked[16:18]])
-    labels = api.classify([path, more], world.queries, rule="average", cutoff=1e-5).annotation.labels
+    monkeypatch.setattr(excerpts, "LARGEST_COPIED", 1_000)
+    analysis = api.classify([path, more], world.queries, rule="average", cutoff=1e-5)
+    labels = analysis.annotation.labels
     assert (labels[0], labels[18]) == ("fam0", "fam8")
+    api.save_project(analysis, tmp_path / "p.sclassify")
+    assert [bool(item["library"]["excerpt_of"]) for item in stored(tmp_path / "p.sclassify")["items"][:2]] == [
+        True,
+        False,
+    ]
+    assert answers(api.open_project(tmp_path / "p.sclassify")) == answers(analysis)
+    assert len(api.search([path, world.queries], world.queries).library) == 64 + 27
 
 
 def test_refusals(prepared, tmp_path):
@@ -190,7 +207,10 @@ def test_without_its_library_a_project_is_shown_edited_tuned_and_exported(referr
     if fate == "deleted":
         library.unlink()
     else:
-        with_manifest(library.rename(tmp_path / "old"), library, lambda manifest: manifest["parts"].clear())
+        api.prepare_library(Library.of(analysis.library.proteins, "ab" * 32), rules=["average"]).save(
+            tmp_path / "other"
+        )
+        (tmp_path / "other").replace(library)
     api.save_project(api.open_project(project), project)
     opened = api.open_project(project)
     assert "families.sclib was not found, or has changed" in open_project(project).notices[0]
@@ -208,3 +228,31 @@ def test_without_its_library_a_project_is_shown_edited_tuned_and_exported(referr
     assert "8 members and 2 queries" in explain_family(opened, 0).summary
     with pytest.raises(api.InputError, match="only an excerpt"):
         api.classify(opened.library, opened.queries)
+
+
+def test_the_same_library_prepared_again_serves_a_project(referring, prepared):
+    _, project, library = referring
+    api.prepare_library(prepared[0].library, rules=["average"]).save(library, force=True)
+    assert not api.open_project(project).library.is_excerpt
+
+
+def test_a_search_is_kept_when_settings_or_inputs_have_changed_since(referring):
+    analysis, path, _ = referring
+    project = open_project(path)
+    grown = project.inputs.grown(analysis.annotation, np.array([8]))
+    for changes in ({"settings": replace(project.settings, method="single")}, {"inputs": grown}):
+        write_file(path, project_writer(replace(project, **changes)))
+        job = open_project(path).job
+        assert answers(job.at(analysis.requested)) == answers(analysis) and not job.library.is_excerpt
+        assert (stored(path)["job"]["items"] or stored(path)["items"])[0]["library"]["excerpt_of"]
+
+
+def test_descriptions_stay_with_their_families_whatever_the_names(prepared, tmp_path):
+    alignments = (
+        f"# STOCKHOLM 1.0\n#=GF ID {name}\n#=GF DE About {name}\n{id_} {sequence}\n//\n"
+        for name, (id_, sequence) in zip(("$array", "globin"), prepared[0].asked[::2], strict=False)
+    )
+    (tmp_path / "seeds.sto").write_text("".join(alignments))
+    api.prepare_library(tmp_path / "seeds.sto", rules=["average"]).save(tmp_path / "seeds.sclib")
+    table = api.tables.families(api.read_library(tmp_path / "seeds.sclib"))
+    assert list(table["description"]) == ["About $array", "About globin"]

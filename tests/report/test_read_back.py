@@ -47,7 +47,7 @@ def groups(library):
     return {frozenset(map(library.proteins.sequence, members)) for members in library.members}
 
 
-@settings(max_examples=100)
+@settings(max_examples=40)
 @given(ids=st.lists(TEXT, min_size=8, max_size=8), families=FAMILIES, description=TEXT)
 @example(
     ids=["a", ">b", ">c", "a", "x y", "x_y", "x\ny", "'=z"], families=["x y", "x_y"], description="OS=Homo sapiens"

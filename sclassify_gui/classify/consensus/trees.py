@@ -4,6 +4,8 @@ A node is the mean confidence of one to three components. With that mean in tent
 two nodes and every third fit one table of running sums, from which each choice of thresholds is read off.
 """
 
+from collections.abc import Iterable
+from contextlib import closing
 from itertools import combinations
 
 import numpy as np
@@ -98,15 +100,25 @@ def best_tree(confidences: np.ndarray, existing: np.ndarray, allowed: np.ndarray
     steps = _in_steps(node_means(confidences, choices))
     gains = (2 * existing - 1).astype(np.int32)
 
-    def best_after(first: int) -> tuple[int, ...]:
-        found = []
-        for second in range(len(choices)):
-            sums = np.zeros((STEPS + 1, STEPS + 1, len(choices) * (STEPS + 1)), np.int32)
-            _running_sums(steps, gains, first, second, sums)
-            found.append((first, second, *_best_thresholds(sums)))
-        return max(found, key=lambda tree: tree[2])
+    def best_of(trees: Iterable[tuple[int, ...]]) -> tuple[int, ...]:
+        """Return the first tree with the greatest gain. Nothing can beat one that gets every case right."""
+        seen = []
+        for tree in trees:
+            seen.append(tree)
+            if tree[2] == np.count_nonzero(existing):
+                break
+        return max(seen, key=lambda tree: tree[2])
 
-    best = max(monitor.map(best_after, range(len(choices))), key=lambda tree: tree[2])
+    def best_with(first: int, second: int) -> tuple[int, ...]:
+        sums = np.zeros((STEPS + 1, STEPS + 1, len(choices) * (STEPS + 1)), np.int32)
+        _running_sums(steps, gains, first, second, sums)
+        return first, second, *_best_thresholds(sums)
+
+    def best_after(first: int) -> tuple[int, ...]:
+        return best_of(best_with(first, second) for second in range(len(choices)))
+
+    with closing(monitor.map(best_after, range(len(choices)))) as trees:
+        best = best_of(trees)
     first, second, _gain, *thresholds, last = best
     third, last_threshold = divmod(last, STEPS + 1)
     # The last node must decide, so its low and high thresholds are the same.

@@ -51,7 +51,10 @@ class StructureWork(QObject):
         self._ask = ask
         self.library_files: LabelledStructures | None = None  # the last library read, whose labels can be chosen again
         self._run_began = 0.0
-        session.started_afresh.connect(lambda: setattr(self, "unlabelled", None))
+        session.started_afresh.connect(self._forget_library_files)
+
+    def _forget_library_files(self) -> None:
+        self.library_files = None
 
     @property
     def running(self) -> bool:

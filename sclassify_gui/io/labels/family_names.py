@@ -116,7 +116,8 @@ def with_names_reconciled(library: Library, earlier: Sequence[Library]) -> Libra
     labels, renamed = with_runs_apart(proteins, labels, np.zeros(len(labels)), earlier)
     if not (respelt or renamed):
         return library
-    descriptions = {new: library.descriptions.get(old, "") for old, new in zip(library.labels, labels, strict=True)}
+    described = library.description_of
+    descriptions = {new: described.get(old, "") for old, new in zip(library.labels, labels, strict=True)}
     return Library.of(replace(proteins, problems=(*proteins.problems, *respelt, *renamed)), labels, descriptions)
 
 
