@@ -181,7 +181,7 @@ class Session(QObject):
 
     def _restart_sweep(self, results: Results | None, before: Results | None) -> None:
         self._sweeper.cancel()
-        is_same_search = results and before and results.analysis.job.evidence is before.analysis.job.evidence
+        is_same_search = results and before and results.analysis.hits is before.analysis.hits
         if not is_same_search:
             self._show_sweep(None)
         self._sweep_is_stale = True

@@ -1,6 +1,7 @@
 """A record as a zip file: a JSON manifest, with each array in a member of its own. Nothing is pickled."""
 
 import json
+import struct
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,8 @@ from sclassify_gui.runtime.problems import InputError
 
 MANIFEST = "manifest.json"
 ARRAY = "$array"
+WORTH_MAPPING = 1 << 20  # bytes
+_LOCAL_HEADER = struct.Struct("<26xHH")  # of a zip member: it ends in the lengths of the two fields that follow it
 
 
 class FileFormat(NamedTuple):
@@ -53,11 +56,33 @@ def archive_writer(form: FileFormat, record: Record) -> Writer:
 class Archive:
     """An open archive. Its arrays are read only when they are asked for."""
 
-    def __init__(self, members: zipfile.ZipFile) -> None:
+    def __init__(self, members: zipfile.ZipFile, file_to_map: IO[bytes] | None) -> None:
         self._members = members
+        self._file_to_map = file_to_map
         self.manifest: Record = json.loads(members.read(MANIFEST)) if MANIFEST in members.namelist() else {}
 
+    def _mapped(self, name: str) -> np.ndarray | None:
+        """Map a large array of single bytes, such as residues. Wider numbers need not be aligned in a zip file."""
+        file = self._file_to_map
+        info = self._members.getinfo(name)
+        if file is None or info.file_size < WORTH_MAPPING or not name.endswith(".npy"):
+            return None
+        with self._members.open(name) as member:
+            np.lib.format.read_magic(member)
+            shape, by_columns, dtype = np.lib.format.read_array_header_1_0(member)
+            if dtype.itemsize > 1 or by_columns:
+                return None
+            start = member.tell()
+            while member.read(WORTH_MAPPING):  # this tests the checksum
+                pass
+        file.seek(info.header_offset)
+        start += info.header_offset + _LOCAL_HEADER.size + sum(_LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size)))
+        # Copy-on-write, because numba would compile each kernel again for a read-only array.
+        return np.asarray(np.memmap(file, dtype, "c", start, shape))
+
     def _array(self, name: str) -> np.ndarray:
+        if (mapped := self._mapped(name)) is not None:
+            return mapped
         with self._members.open(name) as member:
             if name.endswith(".json"):
                 strings = np.array(json.load(member), object)
@@ -78,14 +103,17 @@ class Archive:
 
 
 @contextmanager
-def open_archive(path: Path, form: FileFormat) -> Iterator[Archive]:
-    """Open a file of this format, at this version or an earlier one. An error in the block is reported as damage."""
+def open_archive(path: Path, form: FileFormat, mapped: bool = False) -> Iterator[Archive]:
+    """Open a file of this format, at this version or an earlier one. An error in the block is reported as damage.
+
+    Mapping is quicker than reading, but is only for the cache: a user may write over a file of their own at any time.
+    """
     foreign = InputError.at(path, f"This is not an SClassify {form.noun}.")
     with reading(path), path.open("rb") as file:
         if file.read(2) != b"PK":
             raise foreign
         with zipfile.ZipFile(file) as members:
-            archive = Archive(members)
+            archive = Archive(members, file if mapped else None)
             if archive.manifest.get("format") != form.name:
                 raise foreign
             if archive.manifest["version"] > form.version:

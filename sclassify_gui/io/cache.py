@@ -25,6 +25,7 @@ SUFFIX = ".sclassify-cache"
 FORMAT = FileFormat("sclassify-cache", 1, "cache entry")
 WORTH_KEEPING = 10_000_000  # bytes; smaller files are parsed as quickly as they are read back
 
+_CAN_REPLACE_MAPPED = os.name != "nt"  # a library's file is replaced whenever it gains a part
 _IN_MEMORY = WeakKeyDictionary[Library, dict[Path, dict[str, Record]]]()  # so that a second job reads nothing
 
 Value = TypeVar("Value")
@@ -96,7 +97,7 @@ class LibraryCache:
             return {}
         held = self._held
         if missing := set(names) - set(held):
-            with suppress(InputError), open_archive(self.path, prepared.FORMAT) as archive:
+            with suppress(InputError), open_archive(self.path, prepared.FORMAT, _CAN_REPLACE_MAPPED) as archive:
                 for name in missing.intersection(archive.manifest["parts"]):
                     held[name] = archive.loaded(archive.manifest["parts"][name])
         _mark_used(self.path)
@@ -123,7 +124,7 @@ class WorkCache:
         """Return the value under this key, or None if it is missing or damaged."""
         if self.enabled:
             path = self._path(key)
-            with suppress(InputError), open_archive(path, FORMAT) as archive:
+            with suppress(InputError), open_archive(path, FORMAT, mapped=True) as archive:
                 _mark_used(path)
                 return from_record(kind, archive.loaded(archive.manifest[path.name]))
         return None

@@ -61,11 +61,16 @@ class _Exporter:
         self.left_out: list[str] = []
         self.result_id = result_id(self._record, result.annotation.labels)
         self._family_of = result.family_of_everyone
-        # The proteins that have a family, sorted by it, and where each family starts among them.
-        without_family = np.count_nonzero(self._family_of == NO_FAMILY)
-        self._by_family = np.argsort(self._family_of, kind="stable")[without_family:]
-        sizes = np.bincount(self._family_of[self._by_family], minlength=len(self._annotation.families))
-        self._starts = offsets(sizes)
+
+    @cached_property
+    def _by_family(self) -> np.ndarray:
+        """The proteins that have a family, sorted by it."""
+        return np.argsort(self._family_of, kind="stable")[np.count_nonzero(self._family_of == NO_FAMILY) :]
+
+    @cached_property
+    def _starts(self) -> np.ndarray:
+        """Where each family starts in `_by_family`."""
+        return offsets(np.bincount(self._family_of[self._by_family], minlength=len(self._annotation.families)))
 
     def _members(self, family: int) -> np.ndarray:
         """Return the numbers of the family's library members and queries, as far as their sequences are at hand."""

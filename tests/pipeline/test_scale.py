@@ -16,7 +16,7 @@ from sclassify_gui.align.block import EncodedSequences
 from sclassify_gui.align.exact import AlignmentTask
 from sclassify_gui.data import hits
 from sclassify_gui.data.library import Library
-from sclassify_gui.io import cache, library_files
+from sclassify_gui.io import archive, cache, library_files
 from sclassify_gui.pipeline import forecast
 from sclassify_gui.runtime import allocate
 from sclassify_gui.runtime.monitor import Cancelled, Monitor
@@ -104,6 +104,7 @@ def test_hits_on_disk_and_in_blocks_give_the_same_result(world, monkeypatch, tmp
 
 def test_a_prepared_library_is_cached_and_rebuilt_when_damaged_or_stale(world, own_cache, monkeypatch):
     monkeypatch.setattr(cache, "WORTH_KEEPING", 1_000)
+    monkeypatch.setattr(archive, "WORTH_MAPPING", 1_000)
     work, code, read = [], EncodedSequences.of, library_files.read_contents
     monkeypatch.setattr(EncodedSequences, "of", lambda it, monitor: work.append(len(it)) or code(it, monitor))
     monkeypatch.setattr(library_files, "read_contents", lambda *given: work.append("read") or read(*given))
@@ -114,8 +115,8 @@ def test_a_prepared_library_is_cached_and_rebuilt_when_damaged_or_stale(world, o
 
     first = run()
     assert work == ["read", 64, 27]
-    assert_same(run(), first, 0)
-    assert work == [27]
+    assert_same(again := run(), first, 0)
+    assert work == [27] and isinstance(again.library.proteins.residues.base, np.memmap)
     for path in own_cache.iterdir():
         content = bytearray(path.read_bytes())
         for at in range(100, len(content) - 100, 500):
