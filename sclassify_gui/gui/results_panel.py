@@ -125,8 +125,9 @@ class ResultsPanel(QWidget):
         shown = [NOTHING, NOTHING, NOTHING, inputs.problems]
         if results:
             shown = [results.assignments, results.new_families, results.families_by_file, results.problems]
+        was_provisional = not self._provisional.isHidden()
         for view, table in zip(self._views, shown, strict=True):
-            view.show_table(table)
+            view.show_table(table, refit=was_provisional)
         self._first_tab.setCurrentIndex(bool(results))
         self._provisional.setVisible(bool(results and results.analysis.is_provisional))
         self._advice.setText(self._next_step())

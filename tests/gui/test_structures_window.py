@@ -15,6 +15,7 @@ def test_the_example_can_be_browsed_inspected_and_turned(start, qtbot):
         driver["show_structures"].isChecked() and driver["placements"].isVisible() and not driver["rename"].isEnabled()
     )
     assert len(driver.column("placements", "query")) == 16 and driver.says("3 of a new fold")
+    assert driver["placements"].columnWidth(1) > driver["placements"].fontMetrics().horizontalAdvance("superfamily") + 8
     driver.select("placements", "query", "1oc4_A")
     assert driver.says("1oc4_A: in the superfamily LDH and MDH") and driver.says("TM-score 0.9")
     assert len(driver.column("votes", "neighbour")) == 7 and driver.column("path", "level")[0] == "family"

@@ -194,8 +194,9 @@ class StructuresPage(QWidget):
         before = self._contents.structures
         self._contents = contents
         placed = contents.structures.placed
+        was_provisional = bool(before.placed and before.placed.is_provisional)
         for view, table in zip(self._views, contents.tables, strict=True):
-            view.show_table(table)
+            view.show_table(table, refit=was_provisional)
         self._browser.show_outline(contents.outline, self._used_only.isChecked())
         for chart in (self._methods, self._scores):
             chart.show_evaluation(placed.trials if placed else None)
