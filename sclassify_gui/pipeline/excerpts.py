@@ -69,9 +69,10 @@ class LibraryFiles:
             if library.excerpt_of not in self._found and os.path.isfile(path):  # noqa: PTH113 - access may be denied
                 with suppress(InputError):
                     found = PreparedLibrary.load(path)
-                    file = source._replace(location=str(path.resolve()))
-                    proteins = replace(found.proteins, sources=(file,))
-                    self._found[found.digest.hex()] = replace(found, proteins=proteins, file=file)
+                    if found.digest.hex() == library.excerpt_of:
+                        file = source._replace(location=str(path.resolve()))
+                        proteins = replace(found.proteins, sources=(file,))
+                        self._found[library.excerpt_of] = replace(found, proteins=proteins, file=file)
         return self._found.get(library.excerpt_of, library)
 
 

@@ -336,8 +336,10 @@ for turn in range(6):
     print(list(result.labels), result.confidences.tolist())
 """
     results = [api.classify(world.library, world.queries, seed=seed, cache=False).annotation for seed in (0, 1)]
-    monkeypatch.setenv("SCLASSIFY_CACHE_GB", "0.0001")
+    monkeypatch.setenv("SCLASSIFY_CACHE_GB", "0.0001")  # enough for the library with one seed's model, but not two
+    api.classify(world.library, world.queries)
+    assert list(own_cache.iterdir())
     command = [sys.executable, "-c", script, world.library, world.queries]
     for process in [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(2)]:
         assert process.communicate()[0] == 3 * "".join(f"{list(r.labels)} {r.confidences.tolist()}\n" for r in results)
-    assert 0 < sum(path.stat().st_size for path in own_cache.iterdir()) <= 100_000
+    assert sum(path.stat().st_size for path in own_cache.iterdir()) <= 100_000
