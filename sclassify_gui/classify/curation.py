@@ -7,7 +7,7 @@ import numpy as np
 from sclassify_gui.data.annotation import Annotation, Status, statuses
 from sclassify_gui.data.arrays import texts
 from sclassify_gui.data.edits import Edits
-from sclassify_gui.data.library import NO_FAMILY
+from sclassify_gui.data.library import NO_FAMILY, family_sizes
 from sclassify_gui.data.proteins import Proteins
 
 FREE = -2  # in place of a family, for a query that no edit holds
@@ -72,7 +72,7 @@ def curated(automatic: Annotation, queries: Proteins, edits: Edits) -> Annotatio
     edit_kinds[np.isin(family_of, renamed) & (edit_kinds == "")] = "renamed"
 
     # Number the new families afresh, largest first. An automatic one needs two members, and the user's needs one.
-    sizes = np.bincount(family_of[family_of != NO_FAMILY], minlength=len(names))
+    sizes = family_sizes(family_of, len(names))
     by_hand = np.arange(len(names)) >= len(automatic.families)
     new = known + np.flatnonzero((sizes >= np.where(by_hand, 1, 2))[known:])
     kept = np.concatenate([np.arange(known), new[np.argsort(-sizes[new], kind="stable")]])

@@ -9,7 +9,7 @@ import numpy as np
 
 from sclassify_gui.data.arrays import Bools, Float32s, Float64s, Int8s, Int64s, Texts, require, within
 from sclassify_gui.data.hierarchy import NO_LEVEL
-from sclassify_gui.data.library import NO_FAMILY
+from sclassify_gui.data.library import NO_FAMILY, family_sizes
 
 
 class Status(IntEnum):
@@ -158,7 +158,7 @@ class Annotation:
     @cached_property
     def sizes(self) -> np.ndarray:
         """The number of queries in each family."""
-        return np.bincount(self.family_of[self.family_of != NO_FAMILY], minlength=len(self.families))
+        return family_sizes(self.family_of, len(self.families))
 
     @property
     def new_families(self) -> int:

@@ -76,15 +76,19 @@ class Evidence:
             return wanted
         return ROUND_CUTOFFS[np.argmin(abs(np.log(ROUND_CUTOFFS) - np.log(wanted)))]
 
-    def nearest_families(self, library: Library) -> tuple[np.ndarray, np.ndarray]:
-        """Return the family of each query's best hit in the library, or NO_FAMILY, and that hit's significance."""
+    def best_hits(self, library: Library) -> tuple[Hits, np.ndarray]:
+        """Return each query's best hits in the library, with any ties, and their significance or minus infinity."""
         hits = self.hits
         members = library.member_count
         best = hits.strongest(hits.per_hit(lambda pairs: pairs.targets < members, bool))
         is_best = hits.per_hit(
             lambda pairs: (pairs.targets < members) & (pairs.significances == best[pairs.rows]), bool
         )
-        hits = hits.where(is_best)
+        return hits.where(is_best), best
+
+    def nearest_families(self, library: Library) -> tuple[np.ndarray, np.ndarray]:
+        """Return the family of each query's best hit in the library, or NO_FAMILY, and that hit's significance."""
+        hits, best = self.best_hits(library)
         families = np.full(len(best), len(library.families))
         np.minimum.at(families, hits.rows, library.family_of[hits.targets])
         return np.where(families < len(library.families), families, NO_FAMILY), best

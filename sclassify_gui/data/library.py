@@ -108,7 +108,7 @@ class Library:
     @cached_property
     def sizes(self) -> np.ndarray:
         """The number of members of each family."""
-        return np.bincount(self.family_of[self.family_of != NO_FAMILY], minlength=len(self.families))
+        return family_sizes(self.family_of, len(self.families))
 
     @cached_property
     def members(self) -> list[np.ndarray]:
@@ -155,6 +155,11 @@ class Library:
         return Library(
             proteins, self.families, self.family_of, self.descriptions, self.parents, traces, self.digest.hex()
         )
+
+
+def family_sizes(family_of: np.ndarray, family_count: int) -> np.ndarray:
+    """Return the number of proteins in each family. Those with NO_FAMILY are not counted."""
+    return np.bincount(family_of[family_of != NO_FAMILY], minlength=family_count)
 
 
 def folds_of(library: Library, seed: int) -> np.ndarray:

@@ -25,13 +25,11 @@ def is_referred_to(library: Library) -> bool:
 
 def _members_in_results(job: Job) -> tuple[np.ndarray, np.ndarray]:
     """Return which members any result names, and which are some query's best match."""
-    hits = job.evidence.hits
-    members = job.library.member_count
-    named = np.zeros(members + len(job.queries), bool)
+    named = np.zeros(job.library.member_count + len(job.queries), bool)
+    named[job.evidence.hits.targets] = True
+    best_hits, _ = job.evidence.best_hits(job.library)
     best = np.zeros_like(named)
-    strongest = hits.strongest(hits.per_hit(lambda pairs: pairs.targets < members, bool))
-    named[hits.targets] = True
-    best[hits.targets[hits.per_hit(lambda pairs: pairs.significances == strongest[pairs.rows], bool)]] = True
+    best[best_hits.targets] = True
     if job.findings.consensus:
         for chosen in job.findings.consensus.decisions.members_named:
             best[chosen[chosen != NOBODY]] = True

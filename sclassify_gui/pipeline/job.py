@@ -156,12 +156,13 @@ class Job:
 
     def decide(self, requested: RequestedThresholds, edits: Edits) -> Decision:
         """Return the results for a request. The rule is asked again only for other thresholds or exclusions."""
-        left_out = excluded(self.queries, edits)
-        for known in filter(None, (self.saved, *self._latest)):
-            if known.requested == requested and known.edits == edits:
+        earlier = [known for known in (self.saved, *self._latest) if known and known.requested == requested]
+        for known in earlier:
+            if known.edits == edits:
                 return known
-        for known in filter(None, (self.saved, *self._latest)):
-            if known.requested == requested and np.array_equal(excluded(self.queries, known.edits), left_out):
+        left_out = excluded(self.queries, edits)
+        for known in earlier:
+            if np.array_equal(excluded(self.queries, known.edits), left_out):
                 summary = known.summary
                 automatic = known.automatic
                 break

@@ -9,7 +9,7 @@ import numpy as np
 from sclassify_gui.data.annotation import Status
 from sclassify_gui.data.arrays import offsets, texts
 from sclassify_gui.data.choices import EXPORTS, Export
-from sclassify_gui.data.library import NO_FAMILY
+from sclassify_gui.data.library import NO_FAMILY, family_sizes
 from sclassify_gui.data.result import Result
 from sclassify_gui.data.table import Column, Table
 from sclassify_gui.io.entries import RUN
@@ -70,7 +70,7 @@ class _Exporter:
     @cached_property
     def _starts(self) -> np.ndarray:
         """Where each family starts in `_by_family`."""
-        return offsets(np.bincount(self._family_of[self._by_family], minlength=len(self._annotation.families)))
+        return offsets(family_sizes(self._family_of, len(self._annotation.families)))
 
     def _members(self, family: int) -> np.ndarray:
         """Return the numbers of the family's library members and queries, as far as their sequences are at hand."""
