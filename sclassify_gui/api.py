@@ -26,7 +26,7 @@ from sclassify_gui.pipeline.job import Analysis, Placement
 from sclassify_gui.pipeline.prepare import prepare
 from sclassify_gui.pipeline.project import Project, StructureProject
 from sclassify_gui.pipeline.run import final_result
-from sclassify_gui.report import exports, files, placements, tables
+from sclassify_gui.report import exports, files, genomes, placements, tables
 from sclassify_gui.report.result_files import STRUCTURES_FOLDER, ResultFiles, write_results
 from sclassify_gui.runtime.monitor import Cancelled, Monitor
 from sclassify_gui.runtime.problems import InputError
@@ -44,6 +44,7 @@ __all__ = [
     "evaluate_consensus",
     "export",
     "export_project",
+    "genomes",
     "open_placement",
     "open_project",
     "placements",

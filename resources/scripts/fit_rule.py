@@ -3,6 +3,9 @@
 The families come from Swiss-Prot alone, so no benchmark's labels are among them. A family here is the
 proteins that have the same GO functions and are linked by clear hits. Libraries of several kinds are drawn
 from those: many or few families, large or small, with close relatives present or hidden.
+
+Merges are fitted to broader families, since with no library a new family should hold all that are clearly related.
+Those are the families above, joined wherever members of about one length have a clear hit.
 """
 
 import json
@@ -33,6 +36,7 @@ from sclassify_gui.validate.splits import Splitter
 
 LONGEST = 450
 CLEAR_HIT = 3.0
+LIKE_LENGTHS = 0.6
 SAME_PROTEIN = 0.35  # bits per residue; proteins this alike differ in their annotation, not in their family
 # Functions drawn, the most members of each, and the identity above which relatives are hidden.
 KINDS = ((900, 6, 0.35), (500, 14, 0.3), (500, 12, None), (120, 50, 0.4), (60, 40, 0.3), (25, 30, None))
@@ -57,7 +61,17 @@ def families(proteins: Proteins, function_of: np.ndarray, pairs: Pairs) -> list[
     return list(map(str, connected_components(graph)[1]))
 
 
-def examples_from(proteins: Proteins, function_of: np.ndarray, max_identity: float | None) -> HeldOutSets:
+def broad_families(library: Library, pairs: Pairs) -> np.ndarray:
+    lengths = library.proteins.lengths[[pairs.rows, pairs.targets]]
+    pairs = pairs.where((lengths.min(axis=0) > LIKE_LENGTHS * lengths.max(axis=0)) & (pairs.significances > CLEAR_HIT))
+    ends = (library.family_of[pairs.rows], library.family_of[pairs.targets])
+    return connected_components(coo_array((pairs.bits, ends), (len(library.families),) * 2))[1]
+
+
+def examples_from(
+    proteins: Proteins, function_of: np.ndarray, max_identity: float | None
+) -> tuple[HeldOutSets, np.ndarray]:
+    """Also the broad family of each family."""
     monitor = Monitor()
     everyone = proteins.content_order()
 
@@ -69,7 +83,8 @@ def examples_from(proteins: Proteins, function_of: np.ndarray, max_identity: flo
     library = Library.of(proteins, families(proteins, function_of, hits.pairs()))
     shown = without_close_relatives(library, hits, max_identity, monitor) if max_identity else hits
     print(f"{library.member_count:,} proteins in {len(library.families):,} families", flush=True)
-    return HeldOutSets(Splitter(library, shown, everyone), hits, searched(library, "calibrated").matcher, monitor)
+    sets = HeldOutSets(Splitter(library, shown, everyone), hits, searched(library, "calibrated").matcher, monitor)
+    return sets, broad_families(library, hits.pairs())
 
 
 def main() -> None:
@@ -81,17 +96,18 @@ def main() -> None:
     functions = [members for members in by_function.values() if len(members) >= 12]
     libraries = [examples_from(*draw(functions, count, most, rng), identity) for count, most, identity in KINDS]
 
-    held_out_sets = [held_out for each in libraries for held_out in each.for_fitting()]
+    held_out_sets = [held_out for each, _ in libraries for held_out in each.for_fitting()]
     features = feature_names()
     [direct] = fit_direct(held_out_sets, np.zeros(len(features["direct"])), [NO_PART])
     as_it_is = np.eye(len(features["pooled"]))[features["pooled"].index("own")]
-    prior = Weights(
-        direct, as_it_is, np.zeros(len(features["novelty"])), np.zeros(len(features["merging"])), np.ones(3) / 3
-    )
+    nothing = Weights(*(np.zeros(len(names)) for names in features.values()))
+    prior = nothing._replace(direct=direct, pooled=as_it_is, shares=np.ones(3) / 3)
     stored = {}
     for method in METHODS:
-        held_out_sets = [held_out for each in libraries for held_out in each.for_curves(method)]
-        weights = RuleFitter(held_out_sets, method).fit(direct, prior)
+        drawn = [(held_out, broad) for each, broad in libraries for held_out in each.for_curves(method)]
+        weights = RuleFitter([held_out for held_out, _ in drawn], method).fit(direct, prior)
+        broader = [held_out._replace(families=broad[held_out.families]) for held_out, broad in drawn]
+        weights = weights._replace(merging=RuleFitter(broader, method).fit_merging(prior.merging, NO_PART))
         named = Weights(*(values.round(4) for values in weights)).named()
         stored["direct"] = named.pop("direct")  # it is the same for every method
         stored[method] = named

@@ -20,13 +20,19 @@ RESIDUES_AT_ONCE = 500_000
 
 @kernel
 def _hash(letters: np.ndarray, starts: np.ndarray, hashes: np.ndarray) -> None:
-    """Fill `hashes` with a 64-bit hash of each sequence, by which identical ones are recognised."""
     for sequence in range(len(hashes)):
         mixed = np.uint64(starts[sequence + 1] - starts[sequence])
         for letter in letters[starts[sequence] : starts[sequence + 1]]:
             mixed = (mixed + np.uint64(letter + 1)) * np.uint64(0x9E3779B97F4A7C15)
             mixed ^= mixed >> np.uint64(29)
         hashes[sequence] = mixed
+
+
+def sequence_hashes(letters: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Return a 64-bit hash of each of the sequences that lie end to end, by which identical ones are recognised."""
+    hashes = np.empty(len(starts) - 1, np.uint64)
+    _hash(letters, starts, hashes)
+    return hashes
 
 
 class EncodedSequences(NamedTuple):
@@ -46,9 +52,7 @@ class EncodedSequences(NamedTuple):
     def of_letters(cls, letters: np.ndarray, lengths: np.ndarray) -> "EncodedSequences":
         """Return the sequences for letters that are already encoded and masked."""
         starts = offsets(lengths)
-        hashes = np.empty(len(lengths), np.uint64)
-        _hash(letters, starts, hashes)
-        return cls(letters, lengths, compositions(letters, starts), hashes)
+        return cls(letters, lengths, compositions(letters, starts), sequence_hashes(letters, starts))
 
     @classmethod
     def of(cls, proteins: Proteins, monitor: Monitor) -> "EncodedSequences":

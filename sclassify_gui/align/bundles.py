@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sclassify_gui.align.ranking import keep
 from sclassify_gui.data.hits import KEPT_APART, Pairs, rounded_significances, threshold_for
+from sclassify_gui.data.ranking import keep
 from sclassify_gui.runtime.jit import helper, kernel
 
 

@@ -10,10 +10,10 @@ from sclassify_gui.align.block import SequenceBlock, Task
 from sclassify_gui.align.exact import AlignmentTask
 from sclassify_gui.align.families import Targets
 from sclassify_gui.align.gather import both_ways, gather
-from sclassify_gui.align.ranking import keep
 from sclassify_gui.align.seeds import QUICK, SURE, THOROUGH, PrefilterTask, Seeds
 from sclassify_gui.data.arrays import cuts, offsets
 from sclassify_gui.data.hits import LOOSEST_CUTOFF, Hits, PairLists, Pairs, threshold_for
+from sclassify_gui.data.ranking import keep
 from sclassify_gui.runtime.allocate import allocate
 from sclassify_gui.runtime.jit import kernel
 

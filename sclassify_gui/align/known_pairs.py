@@ -31,7 +31,8 @@ class EarlierSearch(NamedTuple):
     library: Proteins
     queries: Proteins
     hits: Hits  # a row for each query
-    has_query_pairs: bool  # whether the queries were compared with each other too
+    is_compared: np.ndarray  # per query: it has residues, and was not set aside as a copy
+    has_query_pairs: bool  # whether those queries were compared with each other too
     self_search: SelfSearch | None
 
 
@@ -67,7 +68,7 @@ class KnownPairs:
             return
         member_count = len(earlier.library)
         numbers = _new_numbers((earlier.library, earlier.queries), (library, queries)).astype(np.int32)
-        roles = np.where(np.arange(len(numbers)) < member_count, MEMBER, QUERY)
+        roles = np.append(np.full(member_count, MEMBER), np.where(earlier.is_compared, QUERY, UNSEEN))
         parts = [earlier.hits.pairs(member_count)]
         if earlier.self_search:
             roles[earlier.self_search.tested] = TESTED
@@ -76,7 +77,7 @@ class KnownPairs:
         for one, other in product((TESTED, QUERY), (MEMBER, TESTED)):
             self._spaces[one, other] = self._spaces[other, one] = member_count
         if earlier.has_query_pairs:
-            self._spaces[QUERY, QUERY] = member_count + np.count_nonzero(earlier.queries.lengths)
+            self._spaces[QUERY, QUERY] = member_count + np.count_nonzero(earlier.is_compared)
         for part in parts:
             part = part._replace(rows=numbers[part.rows], targets=numbers[part.targets])
             self._parts.append(part.where((part.rows >= 0) & (part.targets >= 0)))

@@ -289,6 +289,23 @@ def _build(aligner: Aligner, width: Width, members: np.ndarray) -> tuple[np.ndar
     return scores, (beyond, diversity, *_cohesion_traits(pair_scores, 2 * math.log(len(scores))), counts, exemplars)
 
 
+@kernel
+def _profile_of(aligner: Aligner, width: Width, members: np.ndarray) -> np.ndarray:
+    return profile_around(aligner, width, members[_most_typical(aligner, members[:MOST_COMPARED])], members)[0]
+
+
+def _members_used(aligner: Aligner, members: np.ndarray) -> np.ndarray:
+    """Return the first few members, which make the profile."""
+    members = members[:MOST_MEMBERS]
+    cells = np.cumsum((aligner.starts[members + 1] - aligner.starts[members]) ** 2)
+    return members[: max(np.count_nonzero(cells <= MOST_CELLS), 1)]
+
+
+def profile_of(aligner: Aligner, members: np.ndarray) -> np.ndarray:
+    """Return the int8 (positions, alphabet) profile of these sequences, without the traits of a family."""
+    return _profile_of(aligner, native_width(), _members_used(aligner, members))
+
+
 def build_profiles(aligner: Aligner, families: Sequence[np.ndarray], monitor: Monitor) -> Profiles:
     """Return a profile for each family, which is given as its members' numbers among the aligner's sequences.
 
@@ -297,15 +314,11 @@ def build_profiles(aligner: Aligner, families: Sequence[np.ndarray], monitor: Mo
     lengths = np.diff(aligner.starts)
     sizes = np.array([len(members) for members in families])
 
-    def members_used(members: np.ndarray) -> tuple[int, ...]:
-        cells = np.cumsum(lengths[members[:MOST_MEMBERS]] ** 2)
-        return tuple(members[: max(np.count_nonzero(cells <= MOST_CELLS), 1)].tolist())
-
     def build_some(start: int) -> list[tuple[np.ndarray, tuple[Any, ...]]]:
         some = distinct[start : start + FAMILIES_AT_ONCE]
         return [_build(aligner, native_width(), np.array(members)) for members in some]
 
-    wanted = list(map(members_used, families))
+    wanted = [tuple(_members_used(aligner, members).tolist()) for members in families]
     distinct = list(dict.fromkeys(wanted))  # families that use the same members are built once
     found = chain(*monitor.collect("Building family profiles", build_some, range(0, len(distinct), FAMILIES_AT_ONCE)))
     built = dict(zip(distinct, found, strict=True))

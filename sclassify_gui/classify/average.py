@@ -9,11 +9,12 @@ import numpy as np
 from sclassify_gui.classify.graph import HIDDEN, Graph, Joins, amounts, new_joins, new_tally
 from sclassify_gui.classify.merging import merge_best_first
 from sclassify_gui.classify.sequential import place_in_turn
-from sclassify_gui.data.annotation import Annotation, Steps
+from sclassify_gui.data.annotation import Annotation, Parts, Steps
 from sclassify_gui.data.arrays import texts
 from sclassify_gui.data.choices import Method
 from sclassify_gui.data.hits import Hits, threshold_for
 from sclassify_gui.data.library import NO_FAMILY, Library
+from sclassify_gui.data.segments import Segments
 from sclassify_gui.runtime.jit import kernel
 
 NO_STEP = -1
@@ -46,6 +47,7 @@ class Outcome(NamedTuple):
     steps: Steps
     cluster_labels: np.ndarray  # each query's final group
     placed_by: np.ndarray  # the step that put it there, or NO_STEP
+    confidences: np.ndarray  # that it belongs there; NaN where there is none
 
 
 @kernel
@@ -78,7 +80,7 @@ def outcome_of(joins: Joins, confidences: np.ndarray, queries: int, family_sizes
     cluster_labels = np.arange(len(sizes))
     placed_by = np.full(queries, NO_STEP)
     _replay(joins, steps, sizes, cluster_labels, placed_by)
-    return Outcome(steps, cluster_labels[:queries], placed_by)
+    return Outcome(steps, cluster_labels[:queries], placed_by, np.append(confidences, np.nan)[placed_by])
 
 
 def run(batch: Batch, method: Method, cutoff: float) -> Outcome:
@@ -105,33 +107,52 @@ def _new_names(wanted: int, library: Library) -> np.ndarray:
     return texts(islice((name for name in names if name not in taken), wanted))
 
 
-def annotation_of(outcome: Outcome, batch: Batch, library: Library) -> Annotation:
-    """Return the outcome as an annotation in input order. Queries that the batch leaves out are marked as skipped."""
+def annotation_of(
+    outcome: Outcome, batch: Batch, library: Library, parts: Segments, is_distinct: np.ndarray | None = None
+) -> Annotation:
+    """Return the outcome as an annotation in input order. Queries that the batch leaves out are marked as skipped.
+
+    The outcome's segments are the batch's queries and then these parts of them. New families are numbered by how many
+    of their segments `is_distinct` marks, so that giving a query twice renames none of them.
+    """
     rows = batch.graph.rows
     query_count = len(batch.graph.starts) - 1
     known = len(library.families)
-    steps, cluster_labels, placed_by = outcome
+    steps, cluster_labels, placed_by, confidences = outcome
+    count = len(cluster_labels)
 
-    # Each group of two or more queries becomes a new family, the largest first.
-    group_sizes = np.bincount(cluster_labels[cluster_labels < len(rows)], minlength=len(rows))
-    new_groups = np.argsort(-group_sizes, kind="stable")[: np.count_nonzero(group_sizes > 1)]
-    family_of_group = np.concatenate([np.full(len(rows), NO_FAMILY), np.arange(known)])
+    # Each group of two or more segments becomes a new family, the largest first.
+    new_groups = np.flatnonzero(np.bincount(cluster_labels, minlength=count)[:count] > 1)
+    new_groups = new_groups[np.argsort(-np.bincount(cluster_labels, is_distinct)[new_groups], kind="stable")]
+    family_of_group = np.concatenate([np.full(count, NO_FAMILY), np.arange(known)])
     family_of_group[new_groups] = known + np.arange(len(new_groups))
 
-    family_of = np.full(query_count, NO_FAMILY)
-    step_of = np.full(query_count, NO_STEP)
-    family_of[rows] = family_of_group[cluster_labels]
-    step_of[rows] = placed_by
-    skipped = np.ones(query_count, bool)
-    skipped[rows] = False
+    # The number of each segment, and then of each known family, in the annotation.
+    part_order = np.argsort(rows[parts.proteins], kind="stable")
+    total = query_count + len(part_order)
+    numbers = np.concatenate([rows, query_count + np.argsort(part_order), total + np.arange(known)])
 
-    in_input_order = np.concatenate([rows, query_count + np.arange(known)])
-    steps = steps._replace(joined=in_input_order[steps.joined], into=in_input_order[steps.into])
+    def renumbered(values: np.ndarray, if_skipped: float) -> list[np.ndarray]:
+        """Return the values of the queries, and those of the parts."""
+        found = np.full(total, if_skipped, values.dtype)
+        found[numbers[:count]] = values
+        return np.split(found, [query_count])
+
+    family_of, part_families = renumbered(family_of_group[cluster_labels], NO_FAMILY)
+    scores, part_scores = renumbered(np.append(steps.scores, np.nan)[placed_by], np.nan)
+    confidences, part_confidences = renumbered(confidences, np.nan)
+    skipped, _ = renumbered(np.zeros(count, bool), True)
+    parts = parts.where(part_order)
+    unedited = np.full(len(part_order), "", object)
+    steps = steps._replace(joined=numbers[steps.joined], into=numbers[steps.into])
     families = np.concatenate([library.families, _new_names(len(new_groups), library)])
     return replace(
         Annotation.of(families, known, family_of, skipped, steps),
-        scores=np.append(steps.scores, np.nan)[step_of],
-        confidences=np.append(steps.confidences, np.nan)[step_of],
+        parts=Parts(
+            rows[parts.proteins], parts.starts, parts.ends, part_families, part_scores, part_confidences, unedited
+        ),
+        scores=scores,
+        confidences=confidences,
     )
 
 
@@ -173,7 +194,7 @@ def _add_own_pairs(
 def classify(batch: Batch, library: Library, method: Method, cutoff: float) -> Annotation:
     """Return the batch's annotation under the published rule."""
     outcome = run(batch, method, cutoff)
-    annotation = annotation_of(outcome, batch, library)
+    annotation = annotation_of(outcome, batch, library, Segments.none())
     rows = batch.graph.rows
     if method != "single":
         _, pairs = own_pairs(batch, outcome.cluster_labels, cutoff, np.zeros(len(rows), bool))

@@ -1,24 +1,31 @@
 """The calibrated rule: accept the assignments and merges that are likely enough to be right."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from sclassify_gui.classify.average import Batch, annotation_of, outcome_of, own_pairs
-from sclassify_gui.classify.clustering import Tree, cut, grow
+from sclassify_gui.classify.average import NO_STEP, Batch, annotation_of, outcome_of, own_pairs
+from sclassify_gui.classify.clustering import Tree, grow
+from sclassify_gui.classify.cutting import cut
 from sclassify_gui.classify.graph import Joins
 from sclassify_gui.classify.logistic import predict
 from sclassify_gui.classify.prior_shift import Odds
-from sclassify_gui.classify.votes import count_votes
+from sclassify_gui.classify.votes import Voters, count_votes
 from sclassify_gui.classify.weights import Weights
 from sclassify_gui.data.annotation import Annotation, Regions
+from sclassify_gui.data.arrays import offsets
 from sclassify_gui.data.choices import Method
 from sclassify_gui.data.hits import LOOSEST_CUTOFF, threshold_for
 from sclassify_gui.data.library import Library
-from sclassify_gui.data.matches import FamilyProbabilities, Links
+from sclassify_gui.data.links import SegmentGraph
+from sclassify_gui.data.matches import FamilyProbabilities
 from sclassify_gui.data.segments import Segments
 from sclassify_gui.data.settings import Thresholds
+
+# A near copy takes its representative's odds if they are this close to its own.
+NEAR_ODDS = 0.2
 
 
 class Proposals(NamedTuple):
@@ -30,17 +37,31 @@ class Proposals(NamedTuple):
     unaided: Odds  # as they would be with no other query
 
     @classmethod
-    def of(cls, predictions: FamilyProbabilities, links: Links, method: Method, weights: Weights) -> "Proposals":
+    def of(cls, predictions: FamilyProbabilities, voters: Voters, method: Method, weights: Weights) -> "Proposals":
         """Return the proposals that follow from each segment's own probabilities and its neighbours' votes."""
-        votes = count_votes(predictions, links, method)
+        votes = count_votes(predictions, voters, method)
         together = votes.odds(weights.pooled, weights.novelty)
         unaided = votes.alone().odds(weights.pooled, weights.novelty)
-        return cls(predictions.segments, votes.families, together, unaided)
+        return cls(predictions.segments, votes.families, together, unaided)._following_representatives(voters)
+
+    def _following_representatives(self, voters: Voters) -> "Proposals":
+        """Return the proposals, with each near copy exactly as sure as its representative unless it clearly differs.
+
+        Otherwise a threshold could fall between two near copies, and call one known and the other new.
+        """
+        proteins = self.segments.proteins
+        is_whole = self.segments.lengths == voters.lengths[proteins]
+        leaders = np.searchsorted(proteins, voters.representatives[proteins])
+        agrees = (self.families == self.families[leaders]) & (
+            abs(self.odds.right - self.odds.right[leaders]) < NEAR_ODDS
+        )
+        sources = np.where(is_whole & is_whole[leaders] & agrees, leaders, np.arange(len(proteins)))
+        return self._replace(odds=self.odds.where(sources))
 
 
 def merge_confidences(tree: Tree, weights: Weights) -> np.ndarray:
     """Return the probability that each step of the tree joins members of one family."""
-    return np.minimum(predict(tree.features, weights.merging), tree.beyond_chance)
+    return predict(tree.features, weights.merging)
 
 
 def passes(confidences: np.ndarray, support: np.ndarray, least: float, cutoff: float) -> np.ndarray:
@@ -56,22 +77,33 @@ def leading_segments(proposals: Proposals, accepted: np.ndarray) -> np.ndarray:
     return order[np.diff(proteins, prepend=-1) > 0]
 
 
-def merges(tree: Tree, links: Links, accepted: np.ndarray, free: np.ndarray, cutoff: float) -> tuple[Joins, np.ndarray]:
-    """Return the steps taken among the free queries, and their indices in the tree."""
-    return cut(tree, links, accepted, free, cutoff).taken()
+def _left_over(parts: Segments, regions: Segments, lengths: np.ndarray) -> np.ndarray:
+    """Tell which parts are left over beside these regions: the largest that overlap none, in proteins that have any."""
+    # With the proteins laid end to end, positions can be compared across them.
+    origins = offsets(lengths)
+    starts = origins[parts.proteins] + parts.starts
+    ends = origins[parts.proteins] + parts.ends
+    begun = np.searchsorted(origins[regions.proteins] + regions.starts, ends)
+    ended = np.searchsorted(origins[regions.proteins] + regions.ends, starts, "right")
+    clear = np.flatnonzero((begun == ended) & np.isin(parts.proteins, regions.proteins))
+    clear = clear[np.lexsort((-ends[clear], starts[clear]))]
+    is_left_over = np.zeros(len(starts), bool)
+    is_left_over[clear] = np.diff(np.maximum.accumulate(ends[clear]), prepend=0) > 0
+    return is_left_over
 
 
 @dataclass(frozen=True, eq=False)
 class ScoredBatch:
-    """A batch with all its probabilities, which no threshold changes. Queries are numbered as in its graph."""
+    """A batch with all its probabilities, which no threshold changes. Queries are numbered in content order."""
 
     batch: Batch
     library: Library
     proposals: Proposals
-    fragment: np.ndarray  # per segment
-    links: Links
+    fragment: np.ndarray  # per proposal
+    graph: SegmentGraph
     tree: Tree
     merge_confidences: np.ndarray
+    method: Method
 
     @classmethod
     def of(
@@ -79,19 +111,49 @@ class ScoredBatch:
         batch: Batch,
         library: Library,
         predictions: FamilyProbabilities,
-        links: Links,
+        graph: SegmentGraph,
         method: Method,
         weights: Weights,
     ) -> "ScoredBatch":
-        """Return the batch with its proposals and merges scored. `predictions` and `links` are in input order."""
+        """Return the batch with its proposals and merges scored. `predictions` and `graph` are in input order."""
         predictions = predictions.take(batch.graph.rows)
-        links = links.take(batch.graph.rows)
-        proposals = Proposals.of(predictions, links, method, weights)
-        count = len(links.lengths)
-        batch_share = count / max(count + library.member_count, 1)
-        tree = grow(links, method, batch_share)
+        graph = graph.take(batch.graph.rows)
+        proposals = Proposals.of(predictions, Voters.of(graph, weights.needs_coverage), method, weights)
+        tree = grow(graph, method, weights.needs_coverage)
         fragment = (predictions.fragment & (predictions.families == proposals.families[:, None])).any(axis=1)
-        return cls(batch, library, proposals, fragment, links, tree, merge_confidences(tree, weights))
+        return cls(batch, library, proposals, fragment, graph, tree, merge_confidences(tree, weights), method)
+
+    @cached_property
+    def distinct_odds(self) -> Odds:
+        """The odds of the proposals, without those of copies."""
+        return self.proposals.odds.where(self.graph.copies.is_representative[self.proposals.segments.proteins])
+
+    def _with_new_families(
+        self, assignments: Joins, confidences: np.ndarray, accepted: np.ndarray, thresholds: Thresholds
+    ) -> Annotation:
+        """Return the annotation of these assignments, with whatever they leave over merged into new families.
+
+        `confidences` has a value for each assignment, and `accepted` a boolean for each proposal.
+        """
+        graph = self.graph
+        count = graph.query_count
+        left_over = _left_over(graph.parts, self.proposals.segments.where(accepted), graph.segments.lengths[:count])
+        free = np.append(np.full(count, self.method != "single"), left_over)
+        free[assignments.joined] = False
+        merges = cut(self.tree, graph, self.merge_confidences, thresholds.merge_confidence, free, thresholds.cutoff)
+
+        # The parts that are not left over drop out of the numbering.
+        is_kept = np.append(np.ones(count, bool), left_over)
+        numbers = np.cumsum(is_kept) - 1
+        parts = graph.parts.where(left_over)
+        joins = assignments._replace(into=assignments.into + len(parts.proteins)).followed_by(
+            merges.joins._replace(joined=numbers[merges.joins.joined], into=numbers[merges.joins.into])
+        )
+        step_confidences = np.append(confidences, merges.confidences)
+        outcome = outcome_of(joins, step_confidences, count + len(parts.proteins), self.library.sizes)
+        is_new = free[is_kept] & (outcome.placed_by != NO_STEP)
+        outcome.confidences[is_new] = merges.member_confidences[is_kept][is_new]
+        return annotation_of(outcome, self.batch, self.library, parts, graph.copies.is_original[is_kept])
 
     def classify(self, thresholds: Thresholds) -> Annotation:
         """Return the annotation at these thresholds: first the assignments to known families, then the merges."""
@@ -117,13 +179,7 @@ class ScoredBatch:
         order = order[known[order]]
         assignments = Joins(order, cluster_labels[order], scores[order], pairs[order])
 
-        accepted_merges = self.merge_confidences >= thresholds.merge_confidence
-        new_merges, taken = merges(self.tree, self.links, accepted_merges, ~known, thresholds.cutoff)
-        joins = Joins(*map(np.concatenate, zip(assignments, new_merges, strict=True)))
-        step_confidences = np.concatenate([confidences[leaders][order], self.merge_confidences[taken]])
-        outcome = outcome_of(joins, step_confidences, len(rows), self.library.sizes)
-
-        annotation = annotation_of(outcome, self.batch, self.library)
+        annotation = self._with_new_families(assignments, confidences[leaders][order], accepted, thresholds)
         annotation.indirect[rows] = indirect
         passed_over = ~known & (proposals.odds.support[leaders] > threshold_for(LOOSEST_CUTOFF))
         annotation.likeliest[rows[passed_over]] = proposals.families[leaders[passed_over]]

@@ -22,30 +22,30 @@ def excluded(queries: Proteins, edits: Edits) -> np.ndarray:
 
 
 def _family_leaders(automatic: Annotation, held: np.ndarray, leads: np.ndarray) -> np.ndarray:
-    """Return, for each automatic family, a query whose edit the other members follow, or -1.
+    """Return, for each automatic family, a segment whose edit the other members follow, or -1.
 
-    `held` is the family that the edits give each query, and `leads` marks those that were edited as a whole family. A
+    `held` is the family that the edits give each segment, and `leads` marks those that were edited as a whole family. A
     new family follows them if at least half of it goes to one destination. An extra last item serves NO_FAMILY.
     """
     leader_of = np.full(len(automatic.families) + 1, -1)
-    leaders = np.flatnonzero(leads & (automatic.status == Status.new))
-    moves = np.stack([automatic.family_of[leaders], held[leaders]])
+    leaders = np.flatnonzero(leads & (automatic.segment_families >= automatic.known_families))
+    moves = np.stack([automatic.segment_families[leaders], held[leaders]])
     (families, _), firsts, counts = np.unique(moves, axis=1, return_index=True, return_counts=True)
     enough = 2 * counts >= automatic.sizes[families]
     leader_of[families[enough]] = leaders[firsts[enough]]
     return leader_of
 
 
-def curated(automatic: Annotation, queries: Proteins, edits: Edits) -> Annotation:
-    """Return the annotation with the edits applied in order."""
-    if not edits:
-        return automatic
+def _edited_families(
+    automatic: Annotation, queries: Proteins, edits: Edits
+) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """Return the names of the families after the edits, and each segment's family and kind of edit."""
     names = list(automatic.families)
-    known = automatic.known_families
-    number_of = {name: number for number, name in enumerate(names[:known])}
-    held = np.full(len(queries), FREE)
-    leads = np.zeros(len(queries), bool)
-    edit_kinds = automatic.edited.copy()
+    number_of = {name: number for number, name in enumerate(names[: automatic.known_families])}
+    part_keys = automatic.parts.keys(queries)
+    held = np.full(automatic.segment_count, FREE)
+    leads = np.zeros(len(held), bool)
+    edit_kinds = np.append(automatic.edited, automatic.parts.edited)
     renamed = []
     for edit in edits:
         if edit.was:
@@ -54,7 +54,7 @@ def curated(automatic: Annotation, queries: Proteins, edits: Edits) -> Annotatio
                 names[number] = edit.family
                 renamed.append(number)
             continue
-        chosen = queries.find(edit.keys)
+        chosen = np.append(queries.find(edit.keys), len(queries) + np.flatnonzero(np.isin(part_keys, edit.keys)))
         if edit.family and edit.family not in number_of:
             number_of[edit.family] = len(names)
             names.append(edit.family)
@@ -63,15 +63,29 @@ def curated(automatic: Annotation, queries: Proteins, edits: Edits) -> Annotatio
         leads[chosen] = edit.whole
         edit_kinds[chosen] = "" if restored else edit.kind
 
-    # Queries that cluster with an edited family at this cutoff go with it.
-    leaders = _family_leaders(automatic, held, leads)[automatic.family_of]
+    # Segments that cluster with an edited family at this cutoff go with it.
+    leaders = _family_leaders(automatic, held, leads)[automatic.segment_families]
     follow = (held == FREE) & (leaders >= 0)
     held[follow] = held[leaders[follow]]
     edit_kinds[follow] = edit_kinds[leaders[follow]]
-    family_of = np.where((held == FREE) | (automatic.status == Status.skipped), automatic.family_of, held)
+    is_skipped = automatic.status[automatic.segment_queries] == Status.skipped
+    family_of = np.where((held == FREE) | is_skipped, automatic.segment_families, held)
     edit_kinds[np.isin(family_of, renamed) & (edit_kinds == "")] = "renamed"
 
+    # A query that goes to another family goes whole, so its parts are in none.
+    has_left = family_of[: len(queries)] != automatic.family_of
+    family_of[len(queries) :][has_left[automatic.parts.queries]] = NO_FAMILY
+    return names, family_of, edit_kinds
+
+
+def curated(automatic: Annotation, queries: Proteins, edits: Edits) -> Annotation:
+    """Return the annotation with the edits applied in order."""
+    if not edits:
+        return automatic
+    names, family_of, edit_kinds = _edited_families(automatic, queries, edits)
+
     # Number the new families afresh, largest first. An automatic one needs two members, and the user's needs one.
+    known = automatic.known_families
     sizes = family_sizes(family_of, len(names))
     by_hand = np.arange(len(names)) >= len(automatic.families)
     new = known + np.flatnonzero((sizes >= np.where(by_hand, 1, 2))[known:])
@@ -80,18 +94,27 @@ def curated(automatic: Annotation, queries: Proteins, edits: Edits) -> Annotatio
     renumbered[kept] = np.arange(len(kept))
     family_of = renumbered[family_of]
 
-    status = statuses(family_of, known, automatic.status == Status.skipped)
     by_rule = ~((edit_kinds == "moved") | (edit_kinds == "split") | (family_of == NO_FAMILY))
+    has_its_status = (family_of < known) == (automatic.segment_families < known)
+    scores = np.where(by_rule, np.append(automatic.scores, automatic.parts.scores), np.nan)
+    confidences = np.append(automatic.confidences, automatic.parts.confidences)
+    confidences[~(by_rule & has_its_status)] = np.nan
+    whole = np.s_[: len(queries)]
+    parts = np.s_[len(queries) :]
+    is_moved = edit_kinds[whole] == "moved"
     return replace(
         automatic,
         families=texts(names)[kept],
-        family_of=family_of,
-        status=status,
-        scores=np.where(by_rule, automatic.scores, np.nan),
-        confidences=np.where(by_rule & (status == automatic.status), automatic.confidences, np.nan),
-        indirect=by_rule & automatic.indirect,
-        regions=automatic.regions.where((family_of == automatic.family_of)[automatic.regions.queries]),
-        likeliest=np.where(edit_kinds == "moved", NO_FAMILY, automatic.likeliest),
-        likeliest_confidences=np.where(edit_kinds == "moved", np.nan, automatic.likeliest_confidences),
-        edited=edit_kinds,
+        family_of=family_of[whole],
+        status=statuses(family_of[whole], known, automatic.status == Status.skipped),
+        scores=scores[whole],
+        confidences=confidences[whole],
+        indirect=by_rule[whole] & automatic.indirect,
+        regions=automatic.regions.where((family_of[whole] == automatic.family_of)[automatic.regions.queries]),
+        parts=automatic.parts._replace(
+            family_of=family_of[parts], scores=scores[parts], confidences=confidences[parts], edited=edit_kinds[parts]
+        ),
+        likeliest=np.where(is_moved, NO_FAMILY, automatic.likeliest),
+        likeliest_confidences=np.where(is_moved, np.nan, automatic.likeliest_confidences),
+        edited=edit_kinds[whole],
     )

@@ -1,4 +1,4 @@
-"""The user's commands, as edits. Families and queries are numbered as in the annotation on show."""
+"""The user's commands, as edits. Families and segments are numbered as in the annotation on show."""
 
 import re
 from itertools import count
@@ -20,6 +20,7 @@ class Editor:
     def __init__(self, annotation: Annotation, queries: Proteins, earlier: Edits) -> None:
         self._annotation = annotation
         self._queries = queries
+        self._keys = annotation.segment_keys(queries)
         self._taken: set[str] = set()
         for edit in earlier:  # a family of the user's keeps its name even while it is empty
             self._taken = (self._taken - {edit.was}) | {edit.family}
@@ -49,8 +50,8 @@ class Editor:
         return name
 
     def _holding_edit(self, kind: Kind, family: int, name: str) -> Edit:
-        """Return an edit that holds all of a family's queries under this name."""
-        return Edit(kind, name, self._queries.keys[self._annotation.members(family)], whole=True)
+        """Return an edit that holds all of a family's segments under this name."""
+        return Edit(kind, name, self._keys[self._annotation.members(family)], whole=True)
 
     def _lasting_name(self, family: int, kind: Kind) -> tuple[str, Edits]:
         """Return a name for the family that lasts, and any edit needed to give it that name.
@@ -78,25 +79,27 @@ class Editor:
 
     def split(self, step: int) -> Edits:
         """Return the edits that make the group that joined at this step leave again."""
-        leaving = self._annotation.steps.joining(step, len(self._queries))
-        return (Edit("split", self._fresh_name() if len(leaving) > 1 else "", self._queries.keys[leaving]),)
+        leaving = self._annotation.steps.joining(step, len(self._keys))
+        return (Edit("split", self._fresh_name() if len(leaving) > 1 else "", self._keys[leaving]),)
 
-    def move(self, queries: np.ndarray, name: str) -> Edits:
-        """Return the edits that move queries to the family of this name, which may be new. No name means no family."""
+    def move(self, segments: np.ndarray, name: str) -> Edits:
+        """Return the edits that move segments to the family of this name, which may be new. No name means none."""
         name = tidy_label(name)
         naming = Edits()
         if (family := self._annotation.family_named(name)) is not None:
             name, naming = self._lasting_name(family, "renamed")
         elif name:
             name = self._checked(name)
-        with_residues = queries[self._queries.lengths[queries] > 0]
-        return (*naming, Edit("moved", name, self._queries.keys[with_residues]))
+        with_residues = segments[self._queries.lengths[self._annotation.segment_queries[segments]] > 0]
+        return (*naming, Edit("moved", name, self._keys[with_residues]))
 
     def exclude(self, queries: np.ndarray) -> Edits:
         """Return the edits that leave these queries out of the classification."""
         classified = queries[self._annotation.status[queries] != Status.skipped]
         return (Edit("excluded", "", self._queries.keys[classified]),)
 
-    def restore(self, queries: np.ndarray) -> Edits:
-        """Return the edits that hand these queries back to the rule."""
-        return (Edit("restored", "", self._queries.keys[queries]),)
+    def restore(self, segments: np.ndarray) -> Edits:
+        """Return the edits that hand these segments back to the rule. A query's parts go with it."""
+        is_chosen = np.isin(self._annotation.segment_queries, segments)
+        is_chosen[segments] = True
+        return (Edit("restored", "", self._keys[is_chosen]),)

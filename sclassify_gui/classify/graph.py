@@ -47,6 +47,10 @@ class Joins(NamedTuple):
         """Return the chosen steps."""
         return Joins(*(column[chosen] for column in self))
 
+    def followed_by(self, more: "Joins") -> "Joins":
+        """Return these steps and then the others."""
+        return Joins(*map(np.concatenate, zip(self, more, strict=True)))
+
     def taken(self) -> tuple["Joins", np.ndarray]:
         """Return the steps that were taken, and their indices among all the steps."""
         indices = np.flatnonzero(self.pairs)

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sclassify_gui.classify.clusters import END, Clusters
 from sclassify_gui.classify.graph import HIDDEN, Graph, Joins, Tally, add, amounts, record, take
 from sclassify_gui.runtime.allocate import allocate
 from sclassify_gui.runtime.jit import helper, kernel
 
-END = -1  # ends a linked list, or stands for no group
 Heap = list[tuple[float, int, int]]  # minus the score, the tie-break, the group: the least merges first
 
 
@@ -167,13 +167,15 @@ def _merge(graph: Graph, threshold: float, groups: Groups, lists: NeighbourLists
             take(tally, index)
 
 
-def merge_best_first(graph: Graph, threshold: float, tally: Tally, joins: Joins, all_pairs: bool = False) -> None:
+def merge_best_first(graph: Graph, threshold: float, tally: Tally, joins: Joins, start: Clusters | None = None) -> None:
     """Merge groups, best link first, until no link is left, and record the steps in `joins`.
 
     The hits between queries must be listed at both ends, with one significance. A link's score is the mean over its
-    pairs above the threshold or, with `all_pairs`, over all pairs of members with a missing hit as zero.
+    pairs above the threshold. Given groups to `start` from, it is the mean over all pairs of members instead, with a
+    missing hit as zero; the graph then has no known families.
     """
     queries = len(graph.rows)
+    clusters = start or Clusters.apart(queries)
     size = int(np.diff(graph.starts)[graph.rows].sum())  # untouched pages cost nothing
     lists = NeighbourLists(
         neighbours=allocate(size, np.int32),
@@ -181,17 +183,17 @@ def merge_best_first(graph: Graph, threshold: float, tally: Tally, joins: Joins,
         counts=allocate(size, np.int32),
         slot_starts=np.zeros(queries + 1, np.int64),
         slot_ends=np.zeros(queries, np.int64),
-        next_slot=np.full(queries, END),
-        last_slot=np.arange(queries),
+        next_slot=clusters.next.copy(),
+        last_slot=clusters.last.copy(),
     )
     numbers = np.arange(graph.groups)
     groups = Groups(
-        parent=numbers,
+        parent=np.append(clusters.group_of, numbers[queries:]),
         # A known family outweighs any group of queries, so it never watches a link with one.
-        weight=np.where(numbers < queries, 1, queries + 1) * graph.groups - numbers,
+        weight=np.append(clusters.sizes, np.full(graph.groups - queries, queries + 1)) * graph.groups - numbers,
         latest=numbers.copy(),
         bound=np.full(graph.groups, -np.inf),
         bound_tie=np.zeros_like(numbers),
-        sizes=np.ones(graph.groups if all_pairs else 0, np.int64),
+        sizes=start.sizes.copy() if start else np.zeros(0, np.int64),
     )
     _merge(graph, threshold, groups, lists, tally, joins)

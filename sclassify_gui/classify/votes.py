@@ -8,11 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sclassify_gui.classify.link_weights import coverage_weights
 from sclassify_gui.classify.logistic import GRID, column_names, feature_table, log_odds, predict
 from sclassify_gui.classify.prior_shift import Odds, novelty_features, relatedness
 from sclassify_gui.data.choices import Method
+from sclassify_gui.data.hits import Hits
 from sclassify_gui.data.library import NO_FAMILY
-from sclassify_gui.data.matches import FamilyProbabilities, Links
+from sclassify_gui.data.links import SegmentGraph
+from sclassify_gui.data.matches import FamilyProbabilities
 from sclassify_gui.runtime.jit import kernel
 
 WEAKEST_LINK = 1.0  # the significance at which a link's vote has no weight
@@ -85,12 +88,42 @@ def feature_names() -> list[str]:
     return column_names(NeighbourVotes(*np.zeros((len(NeighbourVotes._fields), 0))).columns())
 
 
+class Voters(NamedTuple):
+    """The relatives whose votes each query hears: those of query q are targets[starts[q]:ends[q]].
+
+    A copy has no vote. It hears what its representative hears and, unless it is identical, that one too.
+    """
+
+    starts: np.ndarray
+    ends: np.ndarray
+    targets: np.ndarray
+    significances: np.ndarray
+    representatives: np.ndarray  # these two are per query
+    lengths: np.ndarray
+
+    @classmethod
+    def of(cls, graph: SegmentGraph, needs_coverage: bool) -> "Voters":
+        """Return the graph's hits between whole queries, or only those that cover enough of them."""
+        count = graph.query_count
+        links = graph.links
+        is_vote = ~links.by_profile & (coverage_weights(graph) > 0 if needs_coverage else True)
+        for pairs, some in links.in_blocks():
+            is_vote[some] &= (np.maximum(pairs.rows, pairs.targets) < count) & (pairs.significances > WEAKEST_LINK)
+        hits = Hits(links.starts, links.targets, links.significances, links.bits).where(is_vote)
+
+        # Each row ends with a hit to itself, which is there for its near copies.
+        rows = np.arange(links.row_count + 1)
+        hits = hits.beside(Hits(rows, rows[:-1].astype(np.int32), graph.self_significances, graph.self_bits))
+        originals, representatives = (column[:count] for column in graph.copies)
+        ends = hits.starts[representatives + 1] - (originals == originals[representatives])
+        lengths = graph.segments.lengths[:count]
+        return cls(hits.starts[representatives], ends, hits.targets, hits.significances, representatives, lengths)
+
+
 @kernel
 def _count_votes(
     predictions: FamilyProbabilities,
-    starts: np.ndarray,
-    targets: np.ndarray,
-    significances: np.ndarray,
+    voters: Voters,
     whole: np.ndarray,
     earlier_only: bool,
     votes: np.ndarray,
@@ -100,6 +133,7 @@ def _count_votes(
 
     `whole` is each protein's segment if it has not been cut, or else -1. `votes` is scratch space by family.
     """
+    starts, ends, targets, significances = voters[:4]
     families = predictions.families
     probabilities = predictions.probabilities
     lengths = predictions.segments.ends
@@ -109,7 +143,7 @@ def _count_votes(
         # Add up the votes of the segment's relatives.
         found = 0
         total_weight = 0.0
-        for hit in range(starts[protein], starts[protein + 1] if whole[protein] == segment else 0):
+        for hit in range(starts[protein], ends[protein] if whole[protein] == segment else 0):
             other = whole[targets[hit]]
             above = significances[hit] - WEAKEST_LINK
             ratio = min(lengths[segment], lengths[other]) / max(lengths[segment], lengths[other])
@@ -159,20 +193,19 @@ def _count_votes(
             routes[voted[at]] = -np.inf
 
 
-def count_votes(predictions: FamilyProbabilities, links: Links, method: Method) -> NeighbourVotes:
+def count_votes(predictions: FamilyProbabilities, voters: Voters, method: Method) -> NeighbourVotes:
     """Return each segment's favoured family, with its relatives' votes counted.
 
     Proteins are numbered in content order. A region of a protein neither gives votes nor gets them.
     """
     segments = predictions.segments
-    hits = links.hits
     count = len(predictions.families)
-    whole = np.full(len(links.lengths), -1)
-    intact = segments.lengths == links.lengths[segments.proteins]
+    whole = np.full(len(voters.lengths), -1)
+    intact = segments.lengths == voters.lengths[segments.proteins]
     if method != "single":
         whole[segments.proteins[intact]] = np.flatnonzero(intact)
     out = NeighbourVotes(np.full(count, NO_FAMILY), *np.zeros((5, count)), *np.full((2, count), -np.inf))
     votes = np.zeros(predictions.families.max(initial=0) + 1)
     earlier_only = method == "sequential"
-    _count_votes(predictions, hits.starts, hits.targets, hits.significances, whole, earlier_only, votes, out)
+    _count_votes(predictions, voters, whole, earlier_only, votes, out)
     return out

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sclassify_gui.classify import clustering, features, prior_shift, votes
+from sclassify_gui.classify.criteria import needs_coverage
 from sclassify_gui.data.choices import Method
 from sclassify_gui.data.models import Coefficients
 from sclassify_gui.runtime.problems import InputError
@@ -24,6 +25,7 @@ def feature_names() -> dict[str, list[str]]:
         "novelty": prior_shift.feature_names(),
         "merging": clustering.feature_names(),
         "shares": list(prior_shift.QUERY_KINDS),
+        "families": ["partial_links"],
     }
 
 
@@ -41,6 +43,12 @@ class Weights(NamedTuple):
     novelty: np.ndarray  # that a wrong proposal is of a novel protein
     merging: np.ndarray  # that a merge joins members of one family
     shares: np.ndarray  # of each kind of query in training
+    families: np.ndarray  # the `partial_share` of the links within the library's families
+
+    @property
+    def needs_coverage(self) -> bool:
+        """Whether the members of a new family must share most of their length."""
+        return needs_coverage(self.families[0])
 
     @classmethod
     def from_named(cls, coefficients: Coefficients) -> "Weights":

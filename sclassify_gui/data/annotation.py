@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sclassify_gui.data.arrays import Bools, Float32s, Float64s, Int8s, Int64s, Texts, require, within
+from sclassify_gui.data.arrays import Bools, Float32s, Float64s, Int8s, Int64s, Texts, require, stable_hashes, within
 from sclassify_gui.data.hierarchy import NO_LEVEL
 from sclassify_gui.data.library import NO_FAMILY, family_sizes
+from sclassify_gui.data.proteins import Proteins
+from sclassify_gui.data.segments import NO_SEGMENT, Segments
 
 
 class Status(IntEnum):
@@ -22,7 +24,7 @@ class Status(IntEnum):
 
 
 class Steps(NamedTuple):
-    """Merge steps in order. With u queries, group g < u is named after query g, and u + k is known family k."""
+    """Merge steps in order. With n segments, group g < n is named after segment g, and n + k is known family k."""
 
     joined: Int64s
     into: Int64s
@@ -41,17 +43,17 @@ class Steps(NamedTuple):
         """Return the group that each group is part of after this many steps."""
         return cluster_labels_after(self.joined[:taken], self.into[:taken], groups)
 
-    def _queries_in(self, group: int, taken: int, queries: int) -> np.ndarray:
-        groups = max(queries, self.into.max() + 1)
-        return np.flatnonzero(self.groups_after(taken, groups)[:queries] == group)
+    def _segments_in(self, group: int, taken: int, segments: int) -> np.ndarray:
+        groups = max(segments, self.into.max() + 1)
+        return np.flatnonzero(self.groups_after(taken, groups)[:segments] == group)
 
-    def joining(self, step: int, queries: int) -> np.ndarray:
-        """Return the queries that move in this step, which is counted from 0."""
-        return self._queries_in(self.joined[step], step, queries)
+    def joining(self, step: int, segments: int) -> np.ndarray:
+        """Return the segments that move in this step, which is counted from 0."""
+        return self._segments_in(self.joined[step], step, segments)
 
-    def formed(self, step: int, queries: int) -> np.ndarray:
-        """Return the queries in the group that this step makes."""
-        return self._queries_in(self.into[step], step + 1, queries)
+    def formed(self, step: int, segments: int) -> np.ndarray:
+        """Return the segments in the group that this step makes."""
+        return self._segments_in(self.into[step], step + 1, segments)
 
 
 def cluster_labels_after(joined: np.ndarray, into: np.ndarray, groups: int) -> np.ndarray:
@@ -87,6 +89,37 @@ class Regions(NamedTuple):
         return Regions(*(column[chosen] for column in self))
 
 
+class Parts(NamedTuple):
+    """The stretches of known queries that are in no known family, by query and start. They may form new families."""
+
+    queries: Int64s
+    starts: Int64s  # from 0
+    ends: Int64s  # exclusive
+    family_of: Int64s  # these four are as for the queries of an Annotation
+    scores: Float64s
+    confidences: Float64s
+    edited: Texts
+
+    @classmethod
+    def none(cls) -> "Parts":
+        """Return no parts."""
+        return cls(*(np.zeros(0, kind) for kind in (int, int, int, int, float, float, object)))
+
+    def check(self) -> None:
+        """Refuse stored parts whose arrays do not fit together."""
+        require({column.shape for column in self} == {(len(self.queries),)})
+
+    @property
+    def segments(self) -> Segments:
+        """Where the parts lie."""
+        return Segments(self.queries, self.starts, self.ends)
+
+    def keys(self, queries: Proteins) -> np.ndarray:
+        """Return a uint64 hash of each part's query and range, by which edits find it as they do a query."""
+        places = np.stack([queries.keys[self.queries], self.starts.view(np.uint64), self.ends.view(np.uint64)], axis=1)
+        return stable_hashes(place.tobytes() for place in places.astype("<u8"))
+
+
 def statuses(family_of: np.ndarray, known_families: int, skipped: np.ndarray) -> np.ndarray:
     """Return each query's Status."""
     cases = [skipped, family_of == NO_FAMILY, family_of < known_families]
@@ -95,12 +128,16 @@ def statuses(family_of: np.ndarray, known_families: int, skipped: np.ndarray) ->
 
 @dataclass(frozen=True, eq=False)
 class Annotation:
-    """The level, family and confidence of each query, in input order. Sequences and structures share this type."""
+    """The level, family and confidence of each query, in input order. Sequences and structures share this type.
 
-    families: Texts  # the library's families, then the new ones, largest first
+    Its segments are what the steps merge: with u queries, segment q < u is the whole of query q, and u + p is part p.
+    """
+
+    families: Texts  # the library's families, then the new ones, most distinct sequences first
     known_families: int
     steps: Steps  # as the rule took them, whatever the edits
     regions: Regions  # where the rule looked for them
+    parts: Parts
     is_provisional: bool  # general values stand in for a model that is still being fitted to the library
     # The rest have a value for each query.
     family_of: Int64s  # an index into `families`, or NO_FAMILY
@@ -128,6 +165,7 @@ class Annotation:
             known_families=known_families,
             steps=steps,
             regions=Regions.none(),
+            parts=Parts.none(),
             is_provisional=False,
             family_of=family_of,
             status=statuses(family_of, known_families, skipped),
@@ -150,15 +188,45 @@ class Annotation:
         arrays = [value for value in vars(self).values() if isinstance(value, np.ndarray)]
         require(all(array.shape == (count,) for array in arrays if array is not self.families))
         require(within(self.status, 0, len(Status)) and within(self.related_levels, 0, NO_LEVEL + 1))
-        for families in (self.family_of, self.likeliest, self.nearest, self.regions.families):
+        for families in (self.family_of, self.likeliest, self.nearest, self.regions.families, self.parts.family_of):
             require(within(families, NO_FAMILY, len(self.families)))
-        require(within(self.regions.queries, 0, count) and within(self.steps.joined, 0, count))
-        require(within(self.steps.into, 0, count + self.known_families))
+        require(within(self.regions.queries, 0, count) and within(self.parts.queries, 0, count))
+        require(within(self.steps.joined, 0, self.segment_count))
+        require(within(self.steps.into, 0, self.segment_count + self.known_families))
+
+    @property
+    def segment_count(self) -> int:
+        """The number of queries and parts."""
+        return len(self.family_of) + len(self.parts.queries)
+
+    @cached_property
+    def segment_queries(self) -> np.ndarray:
+        """The query that each segment is, or is a part of."""
+        return np.append(np.arange(len(self.family_of)), self.parts.queries)
+
+    @cached_property
+    def segment_families(self) -> np.ndarray:
+        """The family of each segment, or NO_FAMILY."""
+        return np.append(self.family_of, self.parts.family_of)
+
+    def segments(self, queries: Proteins) -> Segments:
+        """Return where each segment lies in the queries."""
+        return Segments.join([Segments.whole(np.arange(len(queries)), queries.lengths), self.parts.segments])
+
+    def counterparts(self, other: "Annotation") -> np.ndarray:
+        """Return the segment here for each segment of another annotation of the same queries, or NO_SEGMENT."""
+        count = len(self.family_of)
+        found = self.parts.segments.find(other.parts.segments)
+        return np.append(np.arange(count), np.where(found == NO_SEGMENT, NO_SEGMENT, count + found))
+
+    def segment_keys(self, queries: Proteins) -> np.ndarray:
+        """Return the key by which edits find each segment."""
+        return np.append(queries.keys, self.parts.keys(queries))
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        """The number of queries in each family."""
-        return family_sizes(self.family_of, len(self.families))
+        """The number of segments in each family."""
+        return family_sizes(self.segment_families, len(self.families))
 
     @property
     def new_families(self) -> int:
@@ -185,8 +253,8 @@ class Annotation:
         return np.append(self.families, "")[families]
 
     def members(self, family: int) -> np.ndarray:
-        """Return the queries in a family."""
-        return np.flatnonzero(self.family_of == family)
+        """Return the segments in a family."""
+        return np.flatnonzero(self.segment_families == family)
 
     def family_named(self, name: str) -> int | None:
         """Return the index of the family with this name, if there is one."""

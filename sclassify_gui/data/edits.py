@@ -12,11 +12,11 @@ Kind = Literal["renamed", "merged", "split", "moved", "excluded", "restored"]
 
 @dataclass(frozen=True, eq=False)
 class Edit:
-    """Holds proteins in a family at every cutoff, or gives the family `was` another name."""
+    """Holds queries or their parts in a family at every cutoff, or gives the family `was` another name."""
 
     kind: Kind
     family: str = ""  # empty: in none
-    keys: Hashes = field(default_factory=lambda: np.zeros(0, np.uint64))  # see Proteins.keys
+    keys: Hashes = field(default_factory=lambda: np.zeros(0, np.uint64))  # see Annotation.segment_keys
     whole: bool = False  # they were a whole family, so queries that cluster with them at another cutoff follow
     was: str = ""
 

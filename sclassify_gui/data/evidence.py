@@ -8,9 +8,11 @@ import numpy as np
 
 from sclassify_gui.data.arrays import Bools
 from sclassify_gui.data.choices import SearchChoice
+from sclassify_gui.data.copies import Copies
 from sclassify_gui.data.hits import ROUND_CUTOFFS, Hits
 from sclassify_gui.data.library import NO_FAMILY, Library
-from sclassify_gui.data.matches import Links, Matches
+from sclassify_gui.data.links import SegmentGraph
+from sclassify_gui.data.matches import Matches
 from sclassify_gui.data.proteins import Proteins, Source
 from sclassify_gui.runtime.problems import Problem
 
@@ -56,7 +58,8 @@ class Evidence:
     given_cutoff: float | None = None  # no bundle lies across it, or across any of ROUND_CUTOFFS
     problems: tuple[Problem, ...] = ()
     sources: tuple[Source, ...] = ()
-    links: Links | None = None  # the hits within the batch that may build families
+    copies: Copies | None = None  # if the search left them out; a copy then hits no query but its representative
+    graph: SegmentGraph | None = None  # from which the calibrated rule builds new families
     matches: Matches | None = field(default=None, metadata={"stored": False})
     candidate_features: np.ndarray | None = field(default=None, metadata={"stored": False})  # of structures
 
@@ -64,6 +67,11 @@ class Evidence:
     def none(cls, queries: int) -> "Evidence":
         """Return what is known of so many queries before any scorer has run."""
         return cls(Hits.none(queries), np.zeros(queries, bool))
+
+    @property
+    def query_copies(self) -> Copies:
+        """The queries that stood for others in the search."""
+        return self.copies or Copies.none(self.hits.row_count)
 
     @cached_property
     def has_bundles(self) -> bool:

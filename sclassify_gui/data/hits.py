@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, fields, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -163,24 +163,33 @@ class Hits:
         for rows in cuts(np.diff(self.starts), HITS_AT_ONCE):
             yield rows, slice(self.starts[rows.start], self.starts[rows.stop])
 
-    def _fill(self, start: int, source: "Hits", at: np.ndarray) -> None:
-        for ours, theirs in zip(self.columns, source.columns, strict=True):
-            if len(theirs):
-                ours[start : start + len(at)] = theirs[at]
+    def _per_hit_fields(self) -> dict[str, np.ndarray]:
+        """Return the arrays that have a value for each hit, by name. An empty `counts` is not among them."""
+        arrays = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "starts"}
+        return {name: array for name, array in arrays.items() if name != "counts" or len(array)}
 
-    def take(self, rows: np.ndarray) -> "Hits":
-        """Return the chosen rows, in the order given."""
-        starts = offsets(self.starts[rows + 1] - self.starts[rows])
-        taken = Hits.blank(starts, starts[-1], bool(len(self.counts)))
+    def _blank_like(self, starts: np.ndarray, size: int) -> Self:
+        """Return rows with these starts, and with the same columns, of this size and yet to be filled."""
+        columns = {name: allocate(size, array.dtype) for name, array in self._per_hit_fields().items()}
+        return replace(self, starts=starts, **columns)
+
+    def _fill(self, start: int, source: Self, at: np.ndarray) -> None:
+        for name, theirs in source._per_hit_fields().items():
+            getattr(self, name)[start : start + len(at)] = theirs[at]
+
+    def take(self, rows: np.ndarray, only: np.ndarray | bool = True) -> Self:
+        """Return the chosen rows, in the order given. Those that `only` does not mark are left empty."""
+        sizes = (self.starts[rows + 1] - self.starts[rows]) * only
+        taken = self._blank_like(offsets(sizes), int(sizes.sum()))
         for some, span in taken.blocks():
-            taken._fill(span.start, self, self.of_rows(rows[some]))
+            taken._fill(span.start, self, runs(self.starts[rows[some]], sizes[some]))
         return taken
 
-    def where(self, chosen: np.ndarray) -> "Hits":
+    def where(self, chosen: np.ndarray) -> Self:
         """Return the same rows, with only the hits that the boolean array marks."""
         if chosen.all():
             return self
-        kept = Hits.blank(np.zeros_like(self.starts), int(np.count_nonzero(chosen)), bool(len(self.counts)))
+        kept = self._blank_like(np.zeros_like(self.starts), int(np.count_nonzero(chosen)))
         for rows, span in self.blocks():
             at = span.start + np.flatnonzero(chosen[span])
             start = kept.starts[rows.start]
@@ -189,12 +198,30 @@ class Hits:
             kept._fill(start, self, at)
         return kept
 
+    def beside(self, other: Self) -> Self:
+        """Return rows that each have their hits here and then those in `other`, which may have more rows."""
+        our_starts = np.pad(self.starts, (0, other.row_count - self.row_count), "edge")
+        with_counts = self if len(self.counts) else other
+        both = with_counts._blank_like(our_starts + other.starts, len(self) + len(other))
+        both.counts[:] = 1
+        for source, firsts in ((self, both.starts), (other, our_starts[1:] + other.starts[:-1])):
+            for rows, span in source.blocks():
+                at = runs(firsts[rows], np.diff(source.starts[rows.start : rows.stop + 1]))
+                for name, theirs in source._per_hit_fields().items():
+                    getattr(both, name)[at] = theirs[span]
+        return both
+
+    def in_blocks(self) -> Iterator[tuple[Pairs, slice]]:
+        """Yield the hits as pairs, a block at a time, each with its range among the hits."""
+        for rows, span in self.blocks():
+            row_of = np.repeat(np.arange(rows.start, rows.stop), np.diff(self.starts[rows.start : rows.stop + 1]))
+            yield Pairs(row_of, *(column[span] for column in self.columns)), span
+
     def per_hit(self, function: Callable[[Pairs], np.ndarray], dtype: DTypeLike) -> np.ndarray:
         """Return the function's value for each hit. It is called on one block at a time."""
         values = allocate(len(self), dtype)
-        for rows, span in self.blocks():
-            row_of = np.repeat(np.arange(rows.start, rows.stop), np.diff(self.starts[rows.start : rows.stop + 1]))
-            values[span] = function(Pairs(row_of, *(column[span] for column in self.columns)))
+        for pairs, span in self.in_blocks():
+            values[span] = function(pairs)
         return values
 
     def pairs(self, first: int = 0) -> Pairs:

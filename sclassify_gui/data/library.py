@@ -114,9 +114,7 @@ class Library:
     def members(self) -> list[np.ndarray]:
         """The members of each family, in content order."""
         order = self.proteins.content_order()
-        order = order[self.family_of[order] != NO_FAMILY]
-        by_family = order[np.argsort(self.family_of[order], kind="stable")]
-        return np.split(by_family, offsets(self.sizes)[1:])[:-1]
+        return [order[indices] for indices in indices_by_family(self.family_of[order], len(self.families))]
 
     @cached_property
     def hierarchy(self) -> Hierarchy:
@@ -160,6 +158,12 @@ class Library:
 def family_sizes(family_of: np.ndarray, family_count: int) -> np.ndarray:
     """Return the number of proteins in each family. Those with NO_FAMILY are not counted."""
     return np.bincount(family_of[family_of != NO_FAMILY], minlength=family_count)
+
+
+def indices_by_family(family_of: np.ndarray, family_count: int) -> list[np.ndarray]:
+    """Return, for each family, the indices of its proteins in order."""
+    assigned = np.argsort(family_of, kind="stable")[np.count_nonzero(family_of == NO_FAMILY) :]
+    return np.split(assigned, offsets(family_sizes(family_of, family_count))[1:])[:-1]
 
 
 def folds_of(library: Library, seed: int) -> np.ndarray:

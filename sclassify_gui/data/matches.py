@@ -1,12 +1,10 @@
 """How well proteins, or regions of them, fit their likeliest families."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from sclassify_gui.data.arrays import Bools, Float32s, Int32s, Int64s, require
-from sclassify_gui.data.hits import Hits
+from sclassify_gui.data.arrays import Bools, Float32s, Int32s, require
 from sclassify_gui.data.library import NO_FAMILY
 from sclassify_gui.data.segments import Segments
 
@@ -112,24 +110,3 @@ class FamilyProbabilities(NamedTuple):
         """Return the rows of these proteins, which are numbered anew in the order given."""
         segments, rows = self.segments.of_proteins(proteins)
         return FamilyProbabilities(segments, *(column[rows] for column in self[1:]))
-
-
-class Links(NamedTuple):
-    """The hits within a batch, listed at both of their ends. A target is the number of a row."""
-
-    hits: Hits
-    lengths: Int64s
-    self_bits: Float32s
-
-    @classmethod
-    def none(cls, lengths: np.ndarray) -> "Links":
-        """Return no links among proteins of these lengths."""
-        return cls(Hits.none(len(lengths)), lengths, np.ones(len(lengths), np.float32))
-
-    def take(self, rows: np.ndarray) -> "Links":
-        """Return the links among these rows alone, numbered in their order."""
-        hits = self.hits.take(rows)
-        place = np.full(len(self.lengths), -1, np.int32)
-        place[rows] = np.arange(len(rows))
-        hits = replace(hits, targets=hits.per_hit(lambda pairs: place[pairs.targets], np.int32))
-        return Links(hits.where(hits.targets >= 0), self.lengths[rows], self.self_bits[rows])

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sclassify_gui.data.arrays import Bytes, Int64s, Texts, digest_of, offsets, require, stable_hashes, texts
+from sclassify_gui.data.segments import Segments
 from sclassify_gui.runtime.problems import Problem
 
 _PER_RECORD = ("ids", "descriptions", "notes", "files", "lines", "lengths")
@@ -96,6 +97,13 @@ class Proteins:
         return stable_hashes(name.encode() + b"\0" + self.letters(index) for index, name in enumerate(self.names))
 
     @cached_property
+    def file_numbers(self) -> tuple[list[str], np.ndarray]:
+        """The files in order of appearance, and each record's index into them."""
+        numbers: dict[str, int] = {}
+        file_of = np.fromiter((numbers.setdefault(file, len(numbers)) for file in self.files.tolist()), np.int64)
+        return list(numbers), file_of
+
+    @cached_property
     def digest(self) -> bytes:
         """A checksum of the ids and sequences."""
         return digest_of(self.ids, self.lengths, self.residues)
@@ -131,11 +139,27 @@ class Proteins:
 
     def take(self, indices: np.ndarray) -> "Proteins":
         """Return the chosen records, in the order given."""
+        return self._records(Segments.whole(indices, self.lengths[indices]), self.ids[indices])
+
+    def cut(self, segments: Segments) -> "Proteins":
+        """Return a record for each of these segments, with its name as its id."""
+        return self._records(segments, self.names_of(segments))
+
+    def _records(self, segments: Segments, ids: np.ndarray) -> "Proteins":
+        columns = {name: getattr(self, name)[segments.proteins] for name in _PER_RECORD}
+        columns |= {"ids": ids, "lengths": segments.lengths}
+        starts = self.starts[segments.proteins]
         kept = bytearray()
-        for index in indices:
-            kept += self.letters(index)
-        columns = {name: getattr(self, name)[indices] for name in _PER_RECORD}
+        for start, end in zip((starts + segments.starts).tolist(), (starts + segments.ends).tolist(), strict=True):
+            kept += self.residues[start:end].data
         return replace(self, **columns, residues=np.frombuffer(kept, np.uint8))
+
+    def names_of(self, segments: Segments) -> np.ndarray:
+        """Return a name for each segment: its protein's, with "/start-end" after it unless it is all of that."""
+        names = self.names[segments.proteins]
+        cut = np.flatnonzero(segments.lengths < self.lengths[segments.proteins])
+        names[cut] = texts(map("{}/{}-{}".format, names[cut], segments.starts[cut] + 1, segments.ends[cut]))
+        return names
 
     def problem(self, index: int | np.integer, cause: str) -> Problem:
         """Return a problem that points to one record."""

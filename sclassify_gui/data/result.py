@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from sclassify_gui.data.evidence import Searches
 from sclassify_gui.data.hits import Hits
 from sclassify_gui.data.library import Library
 from sclassify_gui.data.matches import FamilyProbabilities
+from sclassify_gui.data.members import Members
 from sclassify_gui.data.proteins import Proteins, Source
 from sclassify_gui.data.settings import RequestedThresholds, Settings, Thresholds
 from sclassify_gui.data.structures import Structures
@@ -55,7 +57,10 @@ class Summary:
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """Library members and queries are numbered straight through, as the targets of hits are."""
+    """Library members and queries are numbered straight through, as the targets of hits are.
+
+    The numbers go on through the pieces of queries: number `first_query` + m is row m of `members`.
+    """
 
     library: Library
     queries: Proteins
@@ -66,6 +71,7 @@ class Result:
     # The support for the annotation, which the inspector and the network show.
     hits: Hits
     probabilities: FamilyProbabilities | None
+    orthologues: np.ndarray | None  # per query, a label; only if the queries of several files were compared
     searches: Searches
     hit_sources: tuple[Source, ...]  # of an imported table
     query_structures: Structures | None
@@ -81,6 +87,25 @@ class Result:
     def family_of_everyone(self) -> np.ndarray:
         """The family of each member, and then of each query."""
         return np.concatenate([self.library.family_of, self.annotation.family_of])
+
+    @cached_property
+    def members(self) -> Members:
+        """The queries and their pieces, as members of families."""
+        return Members.of(self.annotation, self.queries)
+
+    @property
+    def family_of_members(self) -> np.ndarray:
+        """The family of each library member, and then of each of `members`."""
+        return np.concatenate([self.library.family_of, self.members.family_of])
+
+    @cached_property
+    def segment_names(self) -> np.ndarray:
+        """The name of each of the annotation's segments."""
+        return np.append(self.queries.names, self.queries.names_of(self.annotation.parts.segments))
+
+    def segments_of(self, numbers: np.ndarray) -> np.ndarray:
+        """Return the annotation's segment for each of these numbers, or -1 for a library member."""
+        return np.append(self.members.numbers, -1)[np.maximum(numbers - self.first_query, -1)]
 
     @property
     def sources(self) -> tuple[Source, ...]:

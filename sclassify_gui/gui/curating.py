@@ -54,12 +54,12 @@ class Curator:
             self._apply("Split", lambda: self._editor().split(step))
 
     def move(self) -> None:
-        """Ask for a family, and move the selected queries to it."""
+        """Ask for a family, and move the selected queries or parts to it."""
         editor = self._editor()
-        queries = self._session.selection.queries
-        prompt = f"Move {counted(len(queries), 'protein')} to this family, to a new name, or with no name out of any:"
+        segments = self._session.selection.segments
+        prompt = f"Move {counted(len(segments), 'sequence')} to this family, to a new name, or with no name out of any:"
         if (name := self._ask.choice("Move", prompt, ["", *self._annotation.families])) is not None:
-            self._apply("Move", lambda: editor.move(queries, name))
+            self._apply("Move", lambda: editor.move(segments, name))
 
     def exclude(self) -> None:
         """Leave the selected queries out of the classification."""
@@ -67,7 +67,7 @@ class Curator:
 
     def restore(self) -> None:
         """Remove the edits of the selected queries."""
-        self._apply("Remove edits", lambda: self._editor().restore(self._session.selection.queries))
+        self._apply("Remove edits", lambda: self._editor().restore(self._session.selection.segments))
 
     def new_families(self, selected: bool) -> np.ndarray:
         """Return the numbers of the new families: only the selected ones, or all."""

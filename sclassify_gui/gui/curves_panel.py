@@ -78,7 +78,7 @@ class CurvesPanel(QWidget):
     @Slot()
     def _select_changed(self) -> None:
         if results := self._session.results:
-            self._session.select(Selection.of_queries(results.analysis.annotation, results.changed))
+            self._session.select(Selection.of_segments(results.analysis.annotation, results.changed))
 
     def _why_no_curves(self) -> str:
         session = self._session

@@ -91,7 +91,7 @@ class Exporter:
     def sequences(self) -> None:
         """Export the selected queries as FASTA."""
         if results := self._session.results:
-            numbers = results.analysis.first_query + self._session.selection.queries
+            numbers = results.analysis.first_query + self._session.selection.segments
             for path in self._ask.new_file("Export the selected sequences", "selection.fasta", "FASTA (*.fasta)"):
                 save_as_file(self._session, path, text_writer(partial(write_proteins, results.analysis, numbers)))
 

@@ -17,7 +17,7 @@ NOT_LINKED = -1
 class Link(NamedTuple):
     """What a table's rows stand for."""
 
-    kind: str  # "queries", "families" or "steps"
+    kind: str  # "queries", "segments", "families" or "steps"
     subjects: Callable[[Annotation], np.ndarray]  # per row: a number of that kind, or NOT_LINKED
 
 
@@ -56,8 +56,8 @@ class LinkedView(TableView):
             elif self.link.kind == "families":
                 self._session.select(Selection.of_families(annotation, subjects, self))
             elif len(subjects) or not len(rows):
-                queries = annotation.steps.joined[subjects] if self.link.kind == "steps" else subjects
-                self._session.select(Selection.of_queries(annotation, queries, self))
+                segments = annotation.steps.joined[subjects] if self.link.kind == "steps" else subjects
+                self._session.select(Selection.of_segments(annotation, segments, self))
 
     @Slot()
     def follow(self, even_own: bool = False) -> None:
@@ -75,9 +75,34 @@ class LinkedView(TableView):
                 return
             if self.link.kind == "steps":
                 joined = annotation.steps.joined[subjects]
-                marked = np.isin(joined, selection.queries) if selection.step is None else subjects == selection.step
-                related = marked | np.isin(annotation.family_of[joined], selection.families)
+                marked = np.isin(joined, selection.segments) if selection.step is None else subjects == selection.step
+                related = marked | np.isin(annotation.segment_families[joined], selection.families)
                 marked = None if selection.whole_families and self._narrowed else marked
             else:
                 marked = related = np.isin(subjects, getattr(selection, self.link.kind))
         self.show_marked(marked, related if self._narrowed else None)
+
+
+class OrthogroupView(TableView):
+    """The table of orthologue-like groups. Choosing rows selects their queries."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__("orthogroups")
+        self._session = session
+        self.rows_chosen.connect(self._chosen)
+        session.selection_changed.connect(self._follow)
+
+    @Slot(object)
+    def _chosen(self, rows: np.ndarray) -> None:
+        if results := self._session.results:
+            queries = np.flatnonzero(np.isin(results.orthogroup_of, rows))
+            self._session.select(Selection.of_segments(results.analysis.annotation, queries, self))
+
+    @Slot()
+    def _follow(self) -> None:
+        results = self._session.results
+        selection = self._session.selection
+        if selection.source is self:
+            self.rows.mark(None)
+        elif results and results.orthogroups is self.rows.table:
+            self.show_marked(np.isin(np.arange(len(self.rows.table)), results.orthogroup_of[selection.queries]), None)

@@ -47,6 +47,7 @@ TOOLBAR = {
 # The commands in a table's context menu, by what its rows stand for.
 CONTEXT_COMMANDS = {
     "queries": ("move", "exclude", "restore", "export_sequences", "export_table"),
+    "segments": ("move", "restore", "export_sequences", "export_table"),
     "families": ("rename", "merge", "add_selected", "export_sequences", "export_table"),
     "steps": ("split", "export_sequences", "export_table"),
 }

@@ -6,11 +6,12 @@ import numpy as np
 
 from sclassify_gui.data.annotation import Annotation
 from sclassify_gui.data.library import NO_FAMILY
+from sclassify_gui.data.segments import NO_SEGMENT
 from sclassify_gui.data.settings import RequestedThresholds
 from sclassify_gui.data.table import Column, Table, problem_table
 from sclassify_gui.pipeline.job import Analysis
 from sclassify_gui.pipeline.project import Project
-from sclassify_gui.report import tables
+from sclassify_gui.report import genomes, tables
 from sclassify_gui.report.explain.tuning import changed
 from sclassify_gui.report.series import Series, rate_series, tradeoff_series
 
@@ -47,9 +48,11 @@ class Results:
     merges: Table
     new_families: Table
     families_by_file: Table
+    orthogroups: Table
     problems: Table
     pinned_at: RequestedThresholds | None
     pinned: Annotation | None
+    orthogroup_of: np.ndarray  # each query's row of `orthogroups`, or -1
     changed: np.ndarray  # the queries that differ from the pinned result
 
     @classmethod
@@ -80,10 +83,12 @@ class Results:
             assignments=assignments,
             merges=tables.merges(analysis),
             new_families=tables.new_families(analysis),
-            families_by_file=tables.families_by_file(analysis),
+            families_by_file=genomes.families_by_file(analysis),
+            orthogroups=genomes.orthogroups(analysis),
             problems=earlier.problems if earlier else problem_table(job.problems),
             pinned_at=project.pinned,
             pinned=pinned,
+            orthogroup_of=genomes.Orthogroups.of(analysis).group_of,
             changed=np.flatnonzero(differs),
         )
 
@@ -98,47 +103,55 @@ def _no_numbers() -> np.ndarray:
     return np.zeros(0, np.int64)
 
 
+def _without_repeats(numbers: np.ndarray) -> np.ndarray:
+    return numbers[np.sort(np.unique(numbers, return_index=True)[1])]
+
+
 @dataclass(frozen=True, eq=False)
 class Selection:
     """The selection that all views share. The first query and the first family are the ones inspected."""
 
     queries: np.ndarray = field(default_factory=_no_numbers)
+    segments: np.ndarray = field(default_factory=_no_numbers)  # those queries, or parts of them
     families: np.ndarray = field(default_factory=_no_numbers)
     step: int | None = None  # a merge step
     whole_families: bool = False  # whether families were chosen, and not queries
     source: object = None  # the view that it was made in, which need not follow it
 
     @classmethod
-    def of_queries(cls, annotation: Annotation, queries: np.ndarray, source: object = None) -> "Selection":
-        """Return a selection of these queries, with their families in the order in which they first appear."""
-        families, firsts = np.unique(annotation.family_of[queries], return_index=True)
-        families = families[np.argsort(firsts)]
-        return cls(queries, families[families != NO_FAMILY], source=source)
+    def of_segments(cls, annotation: Annotation, segments: np.ndarray, source: object = None) -> "Selection":
+        """Return a selection of these queries or parts, with their families in the order in which they first appear."""
+        families = _without_repeats(annotation.segment_families[segments])
+        queries = _without_repeats(annotation.segment_queries[segments])
+        return cls(queries, segments, families[families != NO_FAMILY], source=source)
 
     @classmethod
     def of_families(cls, annotation: Annotation, families: np.ndarray, source: object = None) -> "Selection":
-        """Return a selection of these families, with all their queries."""
-        return cls(np.flatnonzero(np.isin(annotation.family_of, families)), families, None, True, source)
+        """Return a selection of these families, with all their segments."""
+        members = cls.of_segments(annotation, np.flatnonzero(np.isin(annotation.segment_families, families)), source)
+        return replace(members, families=families, whole_families=True)
 
     @classmethod
     def of_step(cls, annotation: Annotation, step: int, source: object = None) -> "Selection":
-        """Return a selection of a merge step and the cluster that it formed, starting with the query that joined."""
-        cluster = annotation.steps.formed(step, len(annotation.family_of))
+        """Return a selection of a merge step and the cluster that it formed, starting with the segment that joined."""
+        cluster = annotation.steps.formed(step, annotation.segment_count)
         joined = annotation.steps.joined[step]
-        queries = np.append(joined, cluster[cluster != joined])
-        return replace(cls.of_queries(annotation, queries, source), step=step)
+        segments = np.append(joined, cluster[cluster != joined])
+        return replace(cls.of_segments(annotation, segments, source), step=step)
 
-    def carried_to(self, annotation: Annotation) -> "Selection":
+    def carried_to(self, before: Annotation, after: Annotation) -> "Selection":
         """Return the matching selection in another annotation of the same queries.
 
         New families are renumbered as the cutoff moves, so they are followed through their members.
         """
+        segments = after.counterparts(before)[self.segments]
+        segments = segments[segments != NO_SEGMENT]
         if not self.whole_families:
-            return self.of_queries(annotation, self.queries)
-        if (self.families < annotation.known_families).all():
-            return self.of_families(annotation, self.families)
-        family_of = annotation.family_of[self.queries]
+            return self.of_segments(after, segments)
+        if (self.families < after.known_families).all():
+            return self.of_families(after, self.families)
+        family_of = after.segment_families[segments]
         assigned = family_of[family_of != NO_FAMILY]
         count = min(len(self.families), len(set(assigned)))
         largest = np.argsort(-np.bincount(assigned))[:count]
-        return self.of_families(annotation, largest) if len(largest) else self.of_queries(annotation, self.queries)
+        return self.of_families(after, largest) if len(largest) else self.of_segments(after, segments)

@@ -4,14 +4,21 @@ from PySide6.QtCore import Qt, Signal, Slot
 from PySide6.QtWidgets import QLineEdit, QPushButton, QStackedWidget, QTabWidget, QToolButton, QWidget
 
 from sclassify_gui.data.table import Table
-from sclassify_gui.gui.linked_view import EVERY_QUERY, EVERY_STEP, NEW_FAMILIES, USED_FAMILIES, LinkedView
+from sclassify_gui.gui.linked_view import (
+    EVERY_QUERY,
+    EVERY_STEP,
+    NEW_FAMILIES,
+    USED_FAMILIES,
+    LinkedView,
+    OrthogroupView,
+)
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.status import provisional_tag
 from sclassify_gui.gui.table_view import TableView
 from sclassify_gui.gui.widgets import STRETCH, column, heading, holding, named, plain_label, row
 
 NOTHING = Table("")
-TITLES = ("Assignments", "New families", "By file", "Problems")
+TITLES = ("Assignments", "New families", "By file", "Orthogroups", "Problems")
 WELCOME = (
     "Open a library of protein families and a file of queries, then press Classify.\n"
     "You can also drop files here, or paste sequences."
@@ -78,7 +85,7 @@ class ResultsPanel(QWidget):
         self._tabs = named(QTabWidget(documentMode=True), "tables")
         assignments = LinkedView("assignments", session, EVERY_QUERY)
         families = (LinkedView("new_families", session, NEW_FAMILIES), LinkedView("by_file", session, USED_FAMILIES))
-        self._views = [assignments, *families, TableView("problems")]
+        self._views = [assignments, *families, OrthogroupView(session), TableView("problems")]
         self._advice = plain_label()
         self._advice.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._example = named(QPushButton("Try the example"), "try_example", "Enzymes from Swiss-Prot.")
@@ -122,12 +129,19 @@ class ResultsPanel(QWidget):
     def _refresh(self) -> None:
         results = self._session.results
         inputs = self._session.inputs
-        shown = [NOTHING, NOTHING, NOTHING, inputs.problems]
+        shown = [NOTHING, NOTHING, NOTHING, NOTHING, inputs.problems]
         if results:
-            shown = [results.assignments, results.new_families, results.families_by_file, results.problems]
+            shown = [
+                results.assignments,
+                results.new_families,
+                results.families_by_file,
+                results.orthogroups,
+                results.problems,
+            ]
         was_provisional = not self._provisional.isHidden()
         for view, table in zip(self._views, shown, strict=True):
             view.show_table(table, refit=was_provisional)
+        self._tabs.setTabVisible(TITLES.index("Orthogroups"), bool(results and len(results.orthogroups)))
         self._first_tab.setCurrentIndex(bool(results))
         self._provisional.setVisible(bool(results and results.analysis.is_provisional))
         self._advice.setText(self._next_step())

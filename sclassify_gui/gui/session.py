@@ -173,7 +173,10 @@ class Session(QObject):
     def _show(self, results: Results | None) -> None:
         before = self.results
         self.results = results
-        self.selection = self.selection.carried_to(results.analysis.annotation) if results and before else Selection()
+        if results and before:
+            self.selection = self.selection.carried_to(before.analysis.annotation, results.analysis.annotation)
+        else:
+            self.selection = Selection()
         if (results and results.key_without_cutoff) != (before and before.key_without_cutoff):
             self._restart_sweep(results, before)
         self.results_changed.emit()

@@ -23,6 +23,10 @@ HIDDEN_WHEN_EMPTY = (
     "regions",
     "likeliest",
     "likeliest_confidence",
+    "orthogroup",
+    "suggested_name",
+    "presence",
+    "single_copy",
 )
 
 

@@ -20,7 +20,7 @@ from sclassify_gui.runtime.problems import InputError
 
 SUFFIX = ".sclib"
 # Raise the version whenever the same library would give other parts. The cache is keyed by it.
-FORMAT = FileFormat("sclassify-library", 1, "prepared library")
+FORMAT = FileFormat("sclassify-library", 2, "prepared library")
 
 Value = TypeVar("Value")
 

@@ -82,8 +82,13 @@ def forecast(
     cache: bool,
     rules: Sequence[Rule] = (),
     tested: int = 0,
+    compared: np.ndarray | None = None,
 ) -> Forecast:
-    """Estimate a job with queries of these lengths that fits these rules, or else tests so many members."""
+    """Estimate a job with queries of these lengths that fits these rules, or else tests so many members.
+
+    `compared` has the lengths of the queries that are compared with each other, if near copies are left out of that.
+    """
+    compared = lengths if compared is None else compared
     ready = cache_for(library, settings, cache).names()
     if isinstance(library, PreparedLibrary):
         ready.update(library.parts)
@@ -92,13 +97,13 @@ def forecast(
             sample = training_sample_size(library) if rule == "calibrated" else QUICK_SAMPLE
             tested = max(tested, min(sample, library.member_count))
 
-    searches = Searches.chosen(settings.search, library, lengths, settings.method != "single" and len(lengths) > 1)
+    searches = Searches.chosen(settings.search, library, compared, settings.method != "single" and len(compared) > 1)
     residues = len(library.proteins.residues)
     usual_length = residues / max(library.member_count, 1)
     examples = np.full(tested, usual_length)
     cells = _in_library(library, np.append(lengths, examples), searches.fast_in_library)
     if searches.in_batch:
-        cells += _in_batch(lengths, searches.fast_in_batch)
+        cells += _in_batch(compared, searches.fast_in_batch)
     if ENCODED.name not in ready:
         cells += PER_RESIDUE_CODED * residues
     if settings.rule == "calibrated" and not library.is_empty:

@@ -130,7 +130,10 @@ class Inputs:
         return Inputs(items, library, queries, problem_table((*library.proteins.problems, *queries.problems)))
 
     def grown(self, annotation: Annotation, families: np.ndarray) -> "Inputs":
-        """Return the inputs with these new families as a library. The other queries stay, sorted into two batches."""
+        """Return the inputs with these new families as a library. The other queries stay, sorted into two batches.
+
+        Of a query that has only a part in one of the families, that part is added, and the query stays.
+        """
         promoted = np.isin(annotation.family_of, families)
         unassigned = annotation.status == Status.unassigned
 
@@ -139,9 +142,11 @@ class Inputs:
             places = set(zip(proteins.files, proteins.lines.tolist(), strict=True))
             return replace(proteins, problems=tuple(p for p in proteins.problems if (p.file, p.line) in places))
 
-        added: list[Item] = [
-            OpenLibrary(self.fresh_name("Added families"), Library.of(part(promoted), annotation.labels[promoted]))
-        ]
+        is_added = np.isin(annotation.segment_families, families)
+        pieces = self.queries.cut(annotation.parts.segments.where(is_added[len(promoted) :]))
+        members = Proteins.join([part(promoted), replace(pieces, problems=(), sources=())])
+        labels = annotation.families[annotation.segment_families[is_added]]
+        added: list[Item] = [OpenLibrary(self.fresh_name("Added families"), Library.of(members, labels))]
         for stem, chosen in (("Classified earlier", ~promoted & ~unassigned), ("Carried over", unassigned)):
             if chosen.any():
                 added.append(OpenQueries(self.fresh_name(stem), part(chosen)))

@@ -9,6 +9,7 @@ import numpy as np
 from sclassify_gui.align.known_pairs import SelfSearch
 from sclassify_gui.classify.average import Batch
 from sclassify_gui.classify.curation import curated, excluded
+from sclassify_gui.classify.orthologues import orthologue_labels
 from sclassify_gui.data.annotation import Annotation
 from sclassify_gui.data.choices import DECIDERS, Decider
 from sclassify_gui.data.consensus import ConsensusDetails, ConsensusEvaluation, NewFamilies
@@ -111,15 +112,23 @@ class Job:
         hits = self.evidence.hits
         method = self.settings.method
         batch = Batch.of(hits, self.queries.content_order(self.settings.seed), self.library)
-        if findings.probabilities and (links := self.evidence.links):
+        if findings.probabilities and (graph := self.evidence.graph):
             return CalibratedClassifier(
-                self.library, hits, batch, method, findings.model, findings.probabilities, links
+                self.library, hits, batch, method, findings.model, findings.probabilities, graph
             )
         return AverageClassifier(self.library, hits, batch, method, findings.model)
 
     @cached_property
     def _nearest(self) -> tuple[np.ndarray, np.ndarray]:
         return self.evidence.nearest_families(self.library)
+
+    @cached_property
+    def _orthologues(self) -> np.ndarray | None:
+        evidence = self.evidence
+        if self.findings.consensus or self.settings.method == "single" or len(self.queries.file_numbers[0]) < 2:
+            return None
+        first_query = self.library.member_count
+        return orthologue_labels(self.queries, evidence.hits, first_query, evidence.query_copies, self.settings.seed)
 
     def _classifier_for(self, edits: Edits) -> Classifier:
         """Return the rule at work on the queries that the edits do not exclude."""
@@ -190,6 +199,7 @@ class Job:
             summary=decision.summary,
             hits=self.evidence.hits,
             probabilities=self.findings.probabilities,
+            orthologues=self._orthologues,
             searches=self.evidence.searches,
             hit_sources=self.evidence.sources,
             query_structures=self.structures,

@@ -6,8 +6,11 @@ and its new families are built again by the current rule.
 
 import numpy as np
 
+from sclassify_gui.classify.weights import shipped_weights
+from sclassify_gui.data.choices import Method
 from sclassify_gui.data.evidence import Evidence
 from sclassify_gui.data.hierarchy import LEVELS, Hierarchy
+from sclassify_gui.data.links import END_TO_END, SegmentGraph
 from sclassify_gui.io.serialise import Record, to_record
 
 OLDEST_VERSION = 3
@@ -16,7 +19,7 @@ REBUILT = (
     "again by the current rule. Its known families and your edits are as they were."
 )
 
-# Format 3 lists the coefficients in this order, without their names.
+# Format 3 lists the coefficients in this order, without their names. Those for merges were of other features.
 _DIRECT = (
     "constant best_pair weak_pair second_pair mean_pair share_hit pairs likeness member_fit weak_member_fit profile "
     "weak_profile fit decoy bias profile_score rival weak_rival margin rival_pair pair_margin crowd length "
@@ -28,10 +31,6 @@ FEATURES = {
     "direct": " ".join([_DIRECT, *(f"{name}_if_clear" for name in _DIRECT.split())]),
     "pooled": "constant own middling raised lowered mixed difference related own_if_related",
     "novelty": "constant odds related both weak",
-    "merging": (
-        "constant score density sparse pairs mean_pair best_pair weak_pair likeness reach size other_size alone "
-        "both_alone looser_side tighter_side next length_ratio length"
-    ),
     "shares": "known related stranger",
 }
 
@@ -78,12 +77,24 @@ def _curves(record: Record) -> Record:
     return {name: value for name, value in record.items() if name != "cutoffs"}
 
 
-def _calibration(record: Record) -> Record:
-    coefficients = {
+def _calibration(record: Record, method: Method) -> Record:
+    coefficients = shipped_weights(method).named() | {
         stage: dict(zip(names.split(), record["weights"][stage].tolist(), strict=True))
         for stage, names in FEATURES.items()
     }
     return {"coefficients": coefficients, "predictions": record["trials"], "curves": _curves(record["curves"])}
+
+
+def _graph(judging: Record, lengths: np.ndarray, members: int) -> Record:
+    """The links had no spans, but those that would bridge two families were left out. So they count as complete."""
+    count = len(judging["links"]["targets"])
+    links = _hits(judging["links"]) | {"spans": np.full(count, END_TO_END), "by_profile": np.zeros(count, bool)}
+    space = max(members + int(np.count_nonzero(lengths)), 1)
+    return to_record(SegmentGraph.unlinked(lengths)) | {
+        "links": links,
+        "self_bits": judging["self_bits"],
+        "space": space,
+    }
 
 
 def _evidence(job: Record, inputs: Record) -> Record:
@@ -97,7 +108,8 @@ def _evidence(job: Record, inputs: Record) -> Record:
     }
     if judging := job["judging"]:
         lengths = np.concatenate([item["proteins"]["lengths"] for item in enabled if "labels" not in item])
-        evidence["links"] = {"hits": _hits(judging["links"]), "lengths": lengths, "self_bits": judging["self_bits"]}
+        members = sum(len(item["labels"]) for item in enabled if "labels" in item)
+        evidence["graph"] = _graph(judging, lengths, members)
     return evidence
 
 
@@ -106,7 +118,7 @@ def _sequence_job(project: Record) -> Record:
     inputs = project.get("job_inputs", project)
     model = {
         "average": job["curves"] and _curves(job["curves"]),
-        "calibrated": job["calibration"] and _calibration(job["calibration"]),
+        "calibrated": job["calibration"] and _calibration(job["calibration"], inputs["settings"]["method"]),
     }
     findings = {"settings": _settings(inputs["settings"]), "evidence": _evidence(job, inputs), "model": model}
     if judging := job["judging"]:

@@ -14,6 +14,7 @@ from sclassify_gui.data.edits import Edits
 from sclassify_gui.data.hits import Hits
 from sclassify_gui.data.library import NO_FAMILY, Library
 from sclassify_gui.data.proteins import Proteins
+from sclassify_gui.data.segments import Segments
 from sclassify_gui.data.settings import RequestedThresholds, Settings
 from sclassify_gui.data.structures import Structures
 from sclassify_gui.io.archive import FileFormat, archive_writer, open_archive
@@ -118,6 +119,10 @@ def _check_hits(hits: Hits, rows: int, targets: int) -> None:
     require(hits.row_count == rows and within(hits.targets, 0, targets))
 
 
+def _check_parts(parts: Segments, queries: Proteins) -> None:
+    require(((parts.starts >= 0) & (parts.lengths > 0) & (parts.ends <= queries.lengths[parts.proteins])).all())
+
+
 def _check(stored: StoredJob, library: Library, queries: Proteins) -> None:
     """Refuse findings that are not of these inputs."""
     findings = stored.findings
@@ -127,11 +132,14 @@ def _check(stored: StoredJob, library: Library, queries: Proteins) -> None:
     require(len(evidence.mostly_masked) == len(queries))
     require((findings.settings.rule == "consensus") == (findings.consensus is not None) == library.has_hierarchy)
     require((findings.settings.rule_in_use == "calibrated") == (findings.probabilities is not None))
-    if links := evidence.links:
-        _check_hits(links.hits, len(queries), len(queries))
-        require(np.array_equal(links.lengths, queries.lengths) and len(links.self_bits) == len(queries))
+    require(len(evidence.query_copies.originals) == len(queries))
+    if graph := evidence.graph:
+        require(
+            graph.query_count == len(queries) and np.array_equal(graph.segments.ends[: len(queries)], queries.lengths)
+        )
+        _check_parts(graph.parts, queries)
     if probabilities := findings.probabilities:
-        require(links and np.array_equal(np.unique(probabilities.segments.proteins), np.flatnonzero(queries.lengths)))
+        require(graph and np.array_equal(np.unique(probabilities.segments.proteins), np.flatnonzero(queries.lengths)))
         require(within(probabilities.families, NO_FAMILY, len(library.families)))
     if search := findings.self_search:
         _check_hits(search.hits, members, members)
@@ -142,6 +150,7 @@ def _check(stored: StoredJob, library: Library, queries: Proteins) -> None:
     if stored.shown:
         for annotation in filter(None, (stored.shown.automatic, stored.shown.curated)):
             require(len(annotation.status) == len(queries) and annotation.known_families == len(library.families))
+            _check_parts(annotation.parts.segments, queries)
 
 
 def _inputs(items: tuple[StoredItem, ...], files: LibraryFiles) -> Inputs:

@@ -26,7 +26,7 @@ from sclassify_gui.pipeline.prepare import MERGING, fitted_model, model_parts, o
 from sclassify_gui.pipeline.structure_families import with_new_families
 from sclassify_gui.runtime.monitor import Monitor
 from sclassify_gui.runtime.problems import InputError
-from sclassify_gui.scorers.base import MemberEvidence, SearchRequest
+from sclassify_gui.scorers.base import MemberEvidence, SearchRequest, copies_under
 from sclassify_gui.validate.cutoff import is_large_enough
 
 # When to draw a library's curves: where auto needs them, always, or for both rules wherever the hits allow it.
@@ -50,7 +50,11 @@ def foresee(
 ) -> Forecast:
     """Return which search `run` will use for these sequences, and about how long it will take."""
     rules = _rules_to_fit(library, settings, curves, can_test=library.member_count > 1)
-    return forecast(library, queries.lengths, settings, monitor, cache, rules)
+    copies = copies_under(settings, queries, monitor.quiet())
+    lengths = queries.lengths[copies.is_original]
+    return forecast(
+        library, lengths, settings, monitor, cache, rules, compared=queries.lengths[copies.is_representative]
+    )
 
 
 def _job(request: SearchRequest, prepared: PreparedLibrary, rules: Sequence[Rule], evidence: Evidence) -> Job:

@@ -30,7 +30,8 @@ def _clustered(queries: Proteins, places: np.ndarray, model: FittedModel, monito
         for scorer in stages.scorers(settings.rule):
             evidence = scorer.search(prepared, evidence)
             together = evidence.hits.per_hit(lambda pairs: places[pairs.rows] == places[pairs.targets], bool)
-            evidence = replace(evidence, hits=evidence.hits.where(together))
+            copies = evidence.query_copies.within(places, queries.content_order())
+            evidence = replace(evidence, hits=evidence.hits.where(together), copies=copies)
     assert evidence.matches is not None
     probabilities = predictions(evidence.matches, weights_of(model, settings.method).direct)
     return Job(library, queries, Findings(settings, evidence, model, probabilities)).at(settings.requested).annotation

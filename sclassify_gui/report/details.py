@@ -65,8 +65,8 @@ def members(result: Result, report: FamilyReport) -> Table:
         Column("member", report.proteins.ids, "Its id."),
         Column("role", roles, "The representative shares the most short words with the others."),
         Column("length", report.proteins.lengths, "Residues."),
-        score_column(np.where(is_query, result.annotation.scores[queries], np.nan)),
-        confidence_column(np.where(is_query, result.annotation.confidences[queries], np.nan)),
+        score_column(np.where(is_query, result.members.scores[queries], np.nan)),
+        confidence_column(np.where(is_query, result.members.confidences[queries], np.nan)),
         Column("description", report.proteins.descriptions, "The rest of the header."),
     )
     return Table("members", columns)

@@ -7,9 +7,9 @@ from typing import TextIO
 import numpy as np
 
 from sclassify_gui.data.annotation import Status
-from sclassify_gui.data.arrays import offsets, texts
+from sclassify_gui.data.arrays import texts
 from sclassify_gui.data.choices import EXPORTS, Export
-from sclassify_gui.data.library import NO_FAMILY, family_sizes
+from sclassify_gui.data.library import indices_by_family
 from sclassify_gui.data.result import Result
 from sclassify_gui.data.table import Column, Table
 from sclassify_gui.io.entries import RUN
@@ -36,15 +36,15 @@ from sclassify_gui.runtime.problems import InputError
 
 
 def _edits(result: Result, numbers: np.ndarray) -> np.ndarray:
-    """Return the kind of edit that last touched each of these proteins. A library member has none."""
+    """Return the kind of edit that last touched each of these members. One of the library has none."""
     first = result.first_query
-    return np.where(numbers < first, "", result.annotation.edited[np.maximum(numbers - first, 0)])
+    return np.where(numbers < first, "", result.members.edited[np.maximum(numbers - first, 0)])
 
 
 class _Exporter:
     """Makes a result's exports. Each of EXPORTS has a method of that name, which returns its writers by file name.
 
-    `numbers` are library members and queries, numbered together as the targets of hits are.
+    `numbers` are library members, queries and their pieces, numbered together as in a Result.
     """
 
     def __init__(
@@ -60,27 +60,22 @@ class _Exporter:
         self._record = placements.placement_record(result) if self._of_structures else files.analysis_record(result)
         self.left_out: list[str] = []
         self.result_id = result_id(self._record, result.annotation.labels)
-        self._family_of = result.family_of_everyone
+        self._family_of = result.family_of_members
 
     @cached_property
-    def _by_family(self) -> np.ndarray:
-        """The proteins that have a family, sorted by it."""
-        return np.argsort(self._family_of, kind="stable")[np.count_nonzero(self._family_of == NO_FAMILY) :]
-
-    @cached_property
-    def _starts(self) -> np.ndarray:
-        """Where each family starts in `_by_family`."""
-        return offsets(family_sizes(self._family_of, len(self._annotation.families)))
+    def _by_family(self) -> list[np.ndarray]:
+        """The numbers of each family's members."""
+        return indices_by_family(self._family_of, len(self._annotation.families))
 
     def _members(self, family: int) -> np.ndarray:
-        """Return the numbers of the family's library members and queries, as far as their sequences are at hand."""
-        members = self._by_family[self._starts[family] : self._starts[family + 1]]
+        """Return the numbers of the family's members, as far as their sequences are at hand."""
+        members = self._by_family[family]
         return members[has_sequence(self._result, members)] if self._result.library.is_excerpt else members
 
-    def _queries(self, family: int) -> np.ndarray:
-        """Return the numbers of the family's queries."""
-        members = self._members(family)
-        return members[members >= self._first_query]
+    @cached_property
+    def _segments(self) -> list[np.ndarray]:
+        """Each family's segments. Here a query that was cut is whole, and in its strongest family."""
+        return indices_by_family(self._annotation.segment_families, len(self._annotation.families))
 
     def _each_family(self, stage: str, from_family: int) -> Iterator[int]:
         """Yield the chosen families, or else those from `from_family` on that have queries, and report progress."""
@@ -108,9 +103,9 @@ class _Exporter:
 
     @cached_property
     def _names(self) -> np.ndarray:
-        """The members' names, then the queries'. Where both have one id, the query keeps it."""
+        """The library's names, then those of the queries and their pieces. A query keeps an id that both have."""
         names = distinct(
-            [*self._result.queries.names, *self._result.library.proteins.names],
+            [*self._result.queries.names_of(self._result.members.segments), *self._result.library.proteins.names],
             lambda name: one_line(name).strip() or "_",
         )
         return np.roll(texts(names), self._result.library.member_count)
@@ -120,12 +115,12 @@ class _Exporter:
         """The same names, each as one word."""
         return texts(distinct(self._names, fasta_id))
 
-    def _headers(self, numbers: np.ndarray, key: str, descriptions: np.ndarray) -> Iterator[str]:
+    def _headers(self, numbers: np.ndarray, families: np.ndarray, key: str, descriptions: np.ndarray) -> Iterator[str]:
         """Yield each protein's FASTA header, with `key` before its family.
 
         `run=` also shows our readers where the family ends and the description starts.
         """
-        words = self._one_word_names[self._family_of[numbers]]
+        words = self._one_word_names[families]
         columns = (self._ids[numbers], words, _edits(self._result, numbers), descriptions)
         provisional = "provisional=yes" if self._result.is_provisional else ""
         for id_, word, edit, description in zip(*columns, strict=True):
@@ -133,10 +128,15 @@ class _Exporter:
             edited = f"edited={edit}" if edit else ""
             yield f"{id_} {family} {edited} {provisional} {description}"
 
+    @cached_property
+    def _shown_families(self) -> np.ndarray:
+        return np.append(self._result.library.family_of, self._annotation.segment_families)
+
     def write_proteins(self, numbers: np.ndarray, file: TextIO) -> None:
         """Write FASTA, with each protein's family and edit in its header."""
         proteins = take_proteins(self._result, numbers)
-        write_fasta(self._headers(numbers, "family=", proteins.descriptions), proteins, file)
+        families = self._shown_families[numbers]
+        write_fasta(self._headers(numbers, families, "family=", proteins.descriptions), proteins, file)
 
     @cached_property
     def _tables(self) -> list[Table]:
@@ -163,7 +163,7 @@ class _Exporter:
         from_family = self._annotation.known_families if self._of_structures else 0
         families = list(self._each_family("Listing families", from_family))
         groups = {
-            f"{FAMILY_FOLDER}/{name}.fasta": self._queries(family)
+            f"{FAMILY_FOLDER}/{name}.fasta": self._first_query + self._segments[family]
             for name, family in zip(file_names(self._annotation.families[families]), families, strict=True)
         }
         if self._chosen_families is None and not self._of_structures:
@@ -202,8 +202,8 @@ class _Exporter:
         def write(file: TextIO) -> None:
             names = texts(distinct(self._names[self._first_query :], tree_label))
             for family in self._each_family("Drawing trees", self._annotation.known_families):
-                tree = merge_tree(self._result, family, self._queries(family) - self._first_query)
-                file.write(newick(tree, self._annotation.families[family], names, self._annotation.edited) + "\n")
+                tree = merge_tree(self._result, family, self._segments[family])
+                file.write(newick(tree, self._annotation.families[family], names, self._result.members.edited) + "\n")
 
         return {"trees.nwk": text_writer(write)}
 
@@ -212,15 +212,21 @@ class _Exporter:
         if self._chosen_families is None:
             wanted = self._annotation.status != Status.skipped
         else:
-            wanted = np.isin(self._annotation.family_of, self._chosen_families)
+            wanted = np.zeros(len(self._annotation.status), bool)
+            is_chosen = np.isin(self._annotation.segment_families, self._chosen_families)
+            wanted[self._annotation.segment_queries[is_chosen]] = True
         return {"network.graphml": text_writer(partial(write_graphml, self._result, np.flatnonzero(wanted)))}
 
     def library(self) -> dict[str, Writer]:
-        """Return the library with every assigned query, as FASTA and as a table, which keeps names that have spaces."""
+        """Return the library with every assigned query, as FASTA and as a table, which keeps names that have spaces.
+
+        A query that was cut comes as its regions and parts, or else its relatives would match it as one domain.
+        """
         if self._result.library.is_excerpt:
             self.left_out.append("The library was not exported, because the project holds only an excerpt of it.")
             return {}
-        numbers = self._by_family
+        numbers = np.concatenate([np.zeros(0, np.int64), *self._by_family])
+        families = self._family_of[numbers]
         proteins = take_proteins(self._result, numbers)
         # A header's family word is no part of the description, and would be repeated at each export.
         labels_then_blank = np.append(self._result.library.labels, "")  # every query gets the blank
@@ -228,7 +234,7 @@ class _Exporter:
         descriptions = texts(map(_without_label, proteins.descriptions, old_labels))
         columns = {
             "id": self._names[numbers],
-            "family": texts(map(readable_name, self._annotation.families))[self._family_of[numbers]],
+            "family": texts(map(readable_name, self._annotation.families))[families],
             "sequence": texts(map(proteins.sequence, range(len(proteins)))),
             "edited": _edits(self._result, numbers),
             RUN: np.full(len(numbers), self.result_id, object),
@@ -239,7 +245,7 @@ class _Exporter:
             table = marked_provisional(table)
         return {
             "library.fasta": text_writer(
-                lambda file: write_fasta(self._headers(numbers, "", descriptions), proteins, file)
+                lambda file: write_fasta(self._headers(numbers, families, "", descriptions), proteins, file)
             ),
             "library.tsv": text_writer(partial(write_table, table)),
         }

@@ -17,7 +17,7 @@ from sclassify_gui.data.table import Table, problem_table
 from sclassify_gui.io.output.files import text_writer
 from sclassify_gui.io.output.overwriting import write_recorded_file
 from sclassify_gui.io.tsv import write_table
-from sclassify_gui.report import tables
+from sclassify_gui.report import genomes, tables
 from sclassify_gui.report.evaluation import breakdown_tables
 from sclassify_gui.report.result_files import ResultFiles, result_id, table_writers
 from sclassify_gui.validate.cross_validation import Evaluation
@@ -46,7 +46,14 @@ def _run_record(settings: Settings, search: str, library: Proteins, curves: Iter
 
 def analysis_tables(result: Result) -> list[Table]:
     """Return every table of a classification, the empty ones too."""
-    makers = (tables.assignments, tables.regions, tables.merges, tables.new_families, tables.families_by_file)
+    makers = (
+        tables.assignments,
+        tables.regions,
+        tables.merges,
+        tables.new_families,
+        genomes.families_by_file,
+        genomes.orthogroups,
+    )
     curves = tables.curves([result.curves] if result.curves else [])
     tradeoffs = tables.tradeoffs([(result.settings.method, each) for each in result.summary.tradeoffs])
     return [*(make(result) for make in makers), curves, tradeoffs, problem_table(result.problems)]

@@ -27,7 +27,7 @@ def _quoted(name: str) -> str:
 def newick(root: Node, family: str, names: np.ndarray, edits: np.ndarray) -> str:
     """Return a merge tree in Newick format, with the family's name at its root.
 
-    Branch lengths are differences in score. `names` and `edits` hold each query's name and kind of edit.
+    Branch lengths are differences in score. `names` and `edits` hold each segment's name and kind of edit.
     """
     if not root.children:
         root = Node(score=root.score, children=[root])
@@ -39,9 +39,9 @@ def newick(root: Node, family: str, names: np.ndarray, edits: np.ndarray) -> str
             parts.append(item)
             continue
         node, parent_score = item
-        is_query = node.query != NONE
-        comment = f"[edited={edits[node.query]}]" if is_query and edits[node.query] else ""
-        name = _quoted(names[node.query] if is_query else node.name)
+        is_query = node.segment != NONE
+        comment = f"[edited={edits[node.segment]}]" if is_query and edits[node.segment] else ""
+        name = _quoted(names[node.segment] if is_query else node.name)
         is_root = np.isnan(parent_score)
         stack.append(f"{_quoted(family)};" if is_root else f"{name}:{node.score - parent_score:.4f}{comment}")
         for index, child in enumerate(reversed(node.children)):

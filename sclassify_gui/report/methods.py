@@ -75,6 +75,10 @@ def _calibrated_rule(result: Result, min_confidence: float) -> str:
         sentences.append("Each protein, or each of its regions, was also compared with profiles of the families.")
     if result.settings.method != "single":
         confidences["a merge"] = result.thresholds.merge_confidence
+        sentences.append(
+            "Identical and nearly identical queries counted as one, and a new family needed a homologous core that all "
+            "its members share."
+        )
 
     sentences.append(f"Logistic models gave the probability that {' or '.join(confidences)} is right.")
     sentences.append(_coefficients(result))

@@ -10,7 +10,7 @@ from sclassify_gui.data.curves import CUTOFFS
 from sclassify_gui.data.result import Result
 from sclassify_gui.data.settings import cutoff_text
 from sclassify_gui.data.table import Column, Table, problem_table
-from sclassify_gui.report import sentences, tables
+from sclassify_gui.report import genomes, sentences, tables
 from sclassify_gui.report.explain.tuning import Annotator, sweep
 from sclassify_gui.report.methods import methods_paragraph
 from sclassify_gui.report.series import TICKS, Series, count_series, position_of, rate_series, thin_line_caption
@@ -117,7 +117,8 @@ def page(result: Result, annotate: Annotator, monitor: Monitor) -> str:
 <table>{_rows([["input", "SHA-256", "families from"]], "th")}{_rows(inputs)}</table>
 {_section("New families", tables.new_families(result))}
 {_section("Queries with regions", with_regions)}
-{_section("Families by query file", tables.families_by_file(result))}
+{_section("Families by query file", genomes.families_by_file(result))}
+{_section("Orthologue-like groups", genomes.orthogroups(result))}
 {_section("Edited by hand", edited)}
 {_section("Problems", problem_table(result.problems))}
 </body></html>

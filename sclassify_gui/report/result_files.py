@@ -29,7 +29,7 @@ EXPORT_FILES = (
 
 Command = Literal["classify", "evaluate", "consensus", "consensus --evaluate"]
 TABLES: dict[Command, str] = {
-    "classify": "assignments regions merges new_families families_by_file curves tradeoff problems",
+    "classify": "assignments regions merges new_families families_by_file orthogroups curves tradeoff problems",
     "evaluate": "curves tradeoff by_size by_identity by_batch pairwise confused problems",
     "consensus": "assignments votes paths new_families merges scorecard agreement problems",
     "consensus --evaluate": "scorecard agreement problems",

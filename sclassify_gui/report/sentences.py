@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from sclassify_gui.data.annotation import Status
 from sclassify_gui.data.curves import Curves
 from sclassify_gui.data.library import Library
@@ -22,6 +24,8 @@ def outcome(result: Result) -> str:
         f"{annotation.count(Status.new):,} in {counted(annotation.new_families, 'new family', 'new families')}",
         f"{annotation.count(Status.unassigned):,} unassigned",
     ]
+    if in_families := int(np.count_nonzero(annotation.parts.family_of >= annotation.known_families)):
+        parts[1] += f" with {counted(in_families, 'part', 'parts')} of known proteins"
     if skipped := annotation.count(Status.skipped):
         parts.append(f"{skipped:,} skipped")
     prefix = "Provisional: " if result.is_provisional else ""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from sclassify_gui.data.hits import evalue_text
 from sclassify_gui.data.library import NO_FAMILY, Library
 from sclassify_gui.data.result import Result
 from sclassify_gui.data.table import Column, Table, file_name
+from sclassify_gui.report.explain.candidates import meaningful_significance
+from sclassify_gui.report.genomes import Orthogroups
+from sclassify_gui.report.naming import MOST_DESCRIPTIONS, suggested_name
 
 MASKED_NOTE = "Mostly repeats or X, which the search ignores."
 FRAGMENT_NOTE = "Fragment: much shorter than the members of its family."
@@ -43,33 +46,52 @@ def evalue_column(name: str, significances: np.ndarray, help_: str = "") -> Colu
     return Column(name, logs, help_, lambda log: evalue_text(-log, 3), lambda log: evalue_text(-log, 0), log10=True)
 
 
-def _nearest_columns(result: Result, queries: np.ndarray | slice) -> tuple[Column, Column]:
-    """Return the columns for the known family with each query's best hit, and for that hit's e-value."""
+def _nearest_columns(result: Result, queries: np.ndarray, tries: np.ndarray | int = 1) -> tuple[Column, Column]:
+    """Return the columns for the known family with each query's best hit, and for that hit's e-value.
+
+    They are empty where chance could give such a hit in so many tries, and where there were none.
+    """
     annotation = result.annotation
-    names = annotation.names_of(annotation.nearest[queries])
-    significances = annotation.nearest_significances
+    significances = annotation.nearest_significances[queries]
+    is_shown = (significances >= meaningful_significance(tries)) & (tries > 0)
+    names = annotation.names_of(np.where(is_shown, annotation.nearest[queries], NO_FAMILY))
     return (
-        Column("nearest_family", names, "The known family with the best single hit, below the cutoff or not."),
-        evalue_column("nearest_evalue", significances[queries], "The e-value of that hit."),
+        Column("nearest_family", names, "The known family with the best single hit, if that is beyond chance."),
+        evalue_column("nearest_evalue", np.where(is_shown, significances, -np.inf), "The e-value of that hit."),
     )
+
+
+def _all_regions(result: Result) -> Regions:
+    """Return every stretch of a query that is in a family, by query and start.
+
+    A query that was not cut, or was moved by hand, is one region from end to end.
+    """
+    annotation = result.annotation
+    members = result.members
+    has_no_region = annotation.segment_families != NO_FAMILY
+    has_no_region[annotation.regions.queries] = False
+    rows = np.flatnonzero(has_no_region)
+    columns = (members.family_of[rows], members.scores[rows], members.confidences[rows], np.zeros(len(rows), bool))
+    others = Regions(*members.segments.where(rows), *columns)
+    found = Regions(*map(np.concatenate, zip(annotation.regions, others, strict=True)))
+    return found.where(np.lexsort((found.starts, found.queries)))
 
 
 def _partial_regions(result: Result) -> np.ndarray:
     """Return each query's regions as text, such as "kinase 1-250; SH2 270-350". One that spans it all is left out."""
-    annotation = result.annotation
-    lengths = result.queries.lengths
-    found = annotation.regions
-    found = found.where(found.ends - found.starts < lengths[found.queries])
-    columns = (found.queries, found.starts, found.ends, found.families)
-    listed = np.full(len(lengths), "", object)
+    members = result.members
+    pieces = len(result.queries) + np.flatnonzero(members.family_of[len(result.queries) :] != NO_FAMILY)
+    pieces = pieces[np.argsort(members.segments.starts[pieces], kind="stable")]
+    columns = (*members.segments.where(pieces), result.annotation.families[members.family_of[pieces]])
+    listed = np.full(len(result.queries), "", object)
     for query, start, end, family in zip(*(column.tolist() for column in columns), strict=True):
         separator = "; " if listed[query] else ""
-        listed[query] += f"{separator}{annotation.families[family]} {start + 1}-{end}"
+        listed[query] += f"{separator}{family} {start + 1}-{end}"
     return listed
 
 
 def _notes(result: Result) -> np.ndarray:
-    """Return each query's note from reading it, with a remark if it is mostly masked, a fragment or excluded."""
+    """Return each query's note from reading it, with remarks on masking, fragments, lone parts and exclusion."""
     annotation = result.annotation
     found = annotation.regions
     in_own_family = found.families == annotation.family_of[found.queries]
@@ -78,6 +100,10 @@ def _notes(result: Result) -> np.ndarray:
     notes = result.queries.notes.copy()
     for chosen, remark in ((annotation.mostly_masked, MASKED_NOTE), (fragments, FRAGMENT_NOTE)):
         notes[chosen] = [f"{note} {remark}".lstrip() for note in notes[chosen]]
+    parts = annotation.parts
+    is_alone = (parts.family_of == NO_FAMILY) & np.isin(parts.queries, found.queries)
+    for query, start, end in zip(*(column.tolist() for column in parts.segments.where(is_alone)), strict=True):
+        notes[query] = f"{notes[query]} Residues {start + 1}-{end} are in no family.".lstrip()
     notes[annotation.edited == "excluded"] = "Excluded by hand."
     return notes
 
@@ -98,48 +124,40 @@ def assignments(result: Result) -> Table:
         confidence_column(annotation.confidences),
         Column("note", _notes(result), "What was unusual about the record."),
         Column("route", routes, "direct: on its own evidence. indirect: only through other queries."),
-        Column("regions", _partial_regions(result), "Where only parts of the query are in known families."),
+        Column("regions", _partial_regions(result), "The families of its parts, if it was cut."),
         Column("edited", annotation.edited, "What was done to it by hand."),
         Column("likeliest", annotation.names_of(annotation.likeliest), "The known family that it just missed."),
         confidence_column(
             annotation.likeliest_confidences, "likeliest_confidence", "The probability that it belongs there."
         ),
-        *_nearest_columns(result, slice(None)),
+        *_nearest_columns(result, np.arange(len(queries))),
         Column("length", queries.lengths, "Residues."),
         Column("description", queries.descriptions, "The rest of the header."),
         Column("file", queries.files, "Where the query came from.", brief=file_name),
         Column("line", queries.lines, "Its line in that file."),
+        Column("orthogroup", Orthogroups.of(result).labels, "Its orthologue-like group, if there are several files."),
     )
     return Table("assignments", columns)
 
 
 def regions(result: Result, only: int | None = None) -> Table:
-    """Return a row for each region that is in a known family, of all the queries or of `only` one.
-
-    A known query that was not cut, or was moved by hand, is one region from end to end.
-    """
+    """Return a row for each region that is in a family, of all the queries or of `only` one."""
     annotation = result.annotation
     queries = result.queries
-    uncut = np.setdiff1d(np.flatnonzero(annotation.status == Status.known), annotation.regions.queries)
-    whole = Regions(
-        queries=uncut,
-        starts=np.zeros_like(uncut),
-        ends=queries.lengths[uncut],
-        families=annotation.family_of[uncut],
-        scores=annotation.scores[uncut],
-        confidences=annotation.confidences[uncut],
-        fragment=np.zeros(len(uncut), bool),
-    )
-    found = Regions(*map(np.concatenate, zip(annotation.regions, whole, strict=True)))
-    found = found.where(np.argsort(found.queries, kind="stable") if only is None else found.queries == only)
+    found = _all_regions(result)
+    found = found if only is None else found.where(found.queries == only)
+    statuses = texts([Status.new.name, Status.known.name])[(found.families < annotation.known_families).astype(int)]
     columns = (
         Column("query", queries.names[found.queries], "Its id. The second record with one id is id#2."),
         Column("start", found.starts + 1, "Counted from 1."),
         Column("end", found.ends, "The last residue."),
-        Column("family", annotation.families[found.families], "A known family."),
-        score_column(found.scores, help_="-log10 E of its best hit, to a member or to the profile."),
+        Column("family", annotation.families[found.families], "A known or a new family."),
+        score_column(
+            found.scores, help_="-log10 E of its best hit in a known family, or the score of its first merge."
+        ),
         confidence_column(found.confidences),
         Column("note", texts(["", FRAGMENT_NOTE])[found.fragment.astype(int)], "What is unusual about it."),
+        Column("status", statuses, "Whether the family is known or new."),
     )
     return Table("regions", columns)
 
@@ -149,15 +167,15 @@ def merges(result: Result, only: np.ndarray | slice = slice(None)) -> Table:
     annotation = result.annotation
     steps = Steps(*(column[only] for column in annotation.steps))
     numbers = np.arange(1, len(annotation.steps.joined) + 1)[only]
-    groups = np.concatenate([result.queries.names, annotation.families[: annotation.known_families]])
-    return merge_table(steps, groups, annotation.labels, numbers)
+    groups = np.concatenate([result.segment_names, annotation.families[: annotation.known_families]])
+    return merge_table(steps, groups, annotation.names_of(annotation.segment_families), numbers)
 
 
 def merge_table(steps: Steps, groups: np.ndarray, labels: np.ndarray, numbers: np.ndarray) -> Table:
-    """Return a row for each step, given each group's name, each query's family name and each step's number."""
+    """Return a row for each step, given each group's name, each segment's family name and each step's number."""
     columns = (
         Column("step", numbers, "The order of the merges."),
-        Column("joined", groups[steps.joined], "A query, with the group that it leads."),
+        Column("joined", groups[steps.joined], "A query or a part of one, with the group that it leads."),
         Column("into", groups[steps.into], "A known family, or the query that leads another group."),
         score_column(steps.scores),
         Column("pairs", steps.pairs, "Pairs between the two groups with an e-value below the cutoff."),
@@ -172,9 +190,9 @@ def merge_table(steps: Steps, groups: np.ndarray, labels: np.ndarray, numbers: n
 def _weakest_steps(annotation: Annotation) -> tuple[np.ndarray, np.ndarray]:
     """Return the lowest score and the lowest confidence among the merge steps within each new family, or NaN."""
     steps = annotation.steps
-    among_queries = steps.into < len(annotation.family_of)
-    joined_family = annotation.family_of[steps.joined[among_queries]]
-    into_family = annotation.family_of[steps.into[among_queries]]
+    among_queries = steps.into < annotation.segment_count
+    joined_family = annotation.segment_families[steps.joined[among_queries]]
+    into_family = annotation.segment_families[steps.into[among_queries]]
     # An edit may have put the two sides of a step in different families.
     family_of_step = np.where(joined_family == into_family, joined_family, NO_FAMILY)
 
@@ -186,71 +204,57 @@ def _weakest_steps(annotation: Annotation) -> tuple[np.ndarray, np.ndarray]:
     return lowest(steps.scores), lowest(steps.confidences)
 
 
+def _suggested_name(descriptions: list[str], has_whole_members: bool) -> str:
+    """Return a name for a new family. The description of a query is not that of a part of it, so that is said."""
+    name = suggested_name(tuple(islice(dict.fromkeys(descriptions), MOST_DESCRIPTIONS)))
+    return name if has_whole_members or not name else f"domain of {name}"
+
+
 def new_families(result: Result) -> Table:
-    """Return a row for each new family, with its weakest merge step, its nearest known family and its members."""
+    """Return a row for each new family, with a suggested name, its weakest merge step and its members."""
     annotation = result.annotation
     queries = result.queries
-    in_order = queries.content_order(result.settings.seed)
-    members = in_order[annotation.status[in_order] == Status.new]
-    # Family by family, each led by the member with the best hit in the library.
-    members = members[np.lexsort((-annotation.nearest_significances[members], annotation.family_of[members]))]
-    sizes = np.bincount(annotation.family_of[members] - annotation.known_families, minlength=annotation.new_families)
+    family_of = annotation.segment_families
+    _, members = annotation.parts.segments.of_proteins(queries.content_order(result.settings.seed))
+    members = np.append(queries.content_order(result.settings.seed), len(queries) + members)
+    members = members[family_of[members] >= annotation.known_families]
+    # Family by family, each led by the whole query with the best hit in the library.
+    nearness = np.append(annotation.nearest_significances, np.full(len(annotation.parts.queries), -np.inf))
+    members = members[np.lexsort((-nearness[members], family_of[members]))]
+    owners = annotation.segment_queries[members]
+    sizes = annotation.sizes[annotation.known_families :]
     starts = offsets(sizes)
+    ranges = list(pairwise(starts.tolist()))
 
     def sum_by_family(values: np.ndarray) -> np.ndarray:
         return np.diff(offsets(values)[starts])
 
     score, confidence = _weakest_steps(annotation)
-    edited = sum_by_family(annotation.edited[members] != "")
-    lengths = sum_by_family(queries.lengths[members]) / sizes
-    names = queries.names[members].tolist()
-    listed = texts(" ".join(names[start:end]) for start, end in pairwise(starts.tolist()))
+    edited = sum_by_family(result.members.edited[members] != "")
+    lengths = sum_by_family(result.members.segments.lengths[members]) / sizes
+    wholes = sum_by_family(members < len(queries))
+    names = result.segment_names[members].tolist()
+    descriptions = queries.descriptions[owners].tolist()
+    suggested = texts(
+        _suggested_name(descriptions[start : start + whole if whole else end], whole > 0)
+        for (start, end), whole in zip(ranges, wholes.tolist(), strict=True)
+    )
     columns = (
-        Column("family", annotation.families[annotation.known_families :], "Numbered by size, largest first."),
+        Column(
+            "family", annotation.families[annotation.known_families :], "Numbered by distinct sequences, most first."
+        ),
         Column("size", sizes, "Members."),
+        Column("suggested_name", suggested, "What the members' descriptions have in common."),
         score_column(score, "weakest_step", "The lowest score among the family's merge steps."),
         confidence_column(confidence, help_="The lowest among the family's merge steps."),
         Column("mean_length", lengths, "Residues.", "{:.0f}".format),
-        *_nearest_columns(result, members[starts[:-1]]),
+        *_nearest_columns(result, owners[starts[:-1]], wholes),
         Column("edited", np.where(edited, edited, math.nan), "Members that were edited by hand.", "{:.0f}".format),
-        Column("members", listed, "Their ids."),
+        Column(
+            "members", texts(" ".join(names[start:end]) for start, end in ranges), "Their ids. A part is id/start-end."
+        ),
     )
     return Table("new_families", columns)
-
-
-def _column_names(files: list[str], taken: tuple[str, ...]) -> list[str]:
-    """Return a heading for each file: its name, or "file" and its path where the name is ambiguous or taken."""
-    names = list(map(file_name, files))
-    return [
-        name if names.count(name) == 1 and name not in taken else f"file {path}"
-        for name, path in zip(names, files, strict=True)
-    ]
-
-
-def families_by_file(result: Result) -> Table:
-    """Return how many queries of each file are in each family, for comparing genomes."""
-    annotation = result.annotation
-    queries = result.queries
-    # A file's queries come in runs, so a path is looked up once for each run and not for each query.
-    run_starts = np.flatnonzero(np.append(True, queries.files[1:] != queries.files[:-1]))
-    run_lengths = np.diff(run_starts, append=len(queries))
-    run_files = queries.files[run_starts]
-    file_numbers = {file: index for index, file in enumerate(dict.fromkeys(run_files))}
-    file_of = np.repeat([file_numbers[file] for file in run_files], run_lengths)
-    used = np.flatnonzero(annotation.sizes)
-    assigned = annotation.family_of != NO_FAMILY
-    counts = np.zeros((len(used), len(file_numbers)), np.int32)
-    np.add.at(counts, (np.searchsorted(used, annotation.family_of[assigned]), file_of[assigned]), 1)
-    fixed = (
-        Column("family", annotation.families[used], "Each family that has queries."),
-        Column("status", texts(["new", "known"])[(used < annotation.known_families).astype(int)], "Known or new."),
-        Column("queries", annotation.sizes[used], "From all files."),
-        Column("files", np.count_nonzero(counts, axis=1), "Query files with a member."),
-    )
-    paths = list(file_numbers)
-    names = _column_names(paths, tuple(column.name for column in fixed))
-    per_file = (Column(name, values, help=path) for name, values, path in zip(names, counts.T, paths, strict=True))
-    return Table("families_by_file", (*fixed, *per_file))
 
 
 def families(library: Library) -> Table:

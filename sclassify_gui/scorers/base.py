@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sclassify_gui.align.block import EncodedSequences, SequenceBlock
+from sclassify_gui.align.copies import find_copies
 from sclassify_gui.align.known_pairs import SelfSearch
 from sclassify_gui.data.choices import Rule
+from sclassify_gui.data.copies import Copies
 from sclassify_gui.data.evidence import Evidence, Searches
 from sclassify_gui.data.hits import Hits
 from sclassify_gui.data.library import Library
@@ -26,6 +29,14 @@ ENCODED = Part(
 )
 
 Builders = dict[Part[Any], Callable[[PreparedLibrary], object]]
+
+
+def copies_under(settings: Settings, queries: Proteins, monitor: Monitor) -> Copies:
+    """Return the copies that a job sets aside. Only the calibrated rule does, since the published one counts them."""
+    if settings.rule_in_use != "calibrated":
+        return Copies.none(len(queries))
+    order = queries.content_order(settings.seed)
+    return find_copies(queries.residues, queries.lengths, order, settings.method != "single", monitor)
 
 
 class EarlierJob(NamedTuple):
@@ -56,12 +67,26 @@ class SearchRequest:
         """The number of the first query, when members and queries are numbered together."""
         return self.library.member_count
 
+    @cached_property
+    def copies(self) -> Copies:
+        """The queries that stand for others in the search."""
+        return copies_under(self.settings, self.queries, self.monitor)
+
+    @cached_property
+    def compared(self) -> np.ndarray:
+        """The queries that are compared with each other, unless the method is `single`."""
+        return np.flatnonzero(self.copies.is_representative & (self.queries.lengths > 0))
+
     @property
+    def batch_space(self) -> int:
+        """The number of proteins that the e-values between queries are worked out for."""
+        return self.first_query + len(self.compared)
+
+    @cached_property
     def searches(self) -> Searches:
         """The kinds of pair that the job needs, and which of them have the prefilter."""
-        return Searches.chosen(
-            self.settings.search, self.library, self.queries.lengths, self.settings.method != "single"
-        )
+        lengths = self.queries.lengths[self.compared]
+        return Searches.chosen(self.settings.search, self.library, lengths, self.settings.method != "single")
 
     def block(self, prepared: PreparedLibrary) -> SequenceBlock:
         """Return the members and then the queries, as the kernels read them. It is made once for all the scorers."""

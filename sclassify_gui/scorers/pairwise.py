@@ -17,11 +17,11 @@ from sclassify_gui.align.families import Targets
 from sclassify_gui.align.gather import both_ways, gather
 from sclassify_gui.align.known_pairs import EarlierSearch, KnownPairs, SelfSearch
 from sclassify_gui.align.simd import native_width
-from sclassify_gui.data.arrays import Int64s, within
+from sclassify_gui.data.arrays import Int64s, offsets, within
 from sclassify_gui.data.choices import Rule
 from sclassify_gui.data.curves import CUTOFFS
 from sclassify_gui.data.evidence import Evidence, Searches
-from sclassify_gui.data.hits import LOOSEST_CUTOFF, ROUND_CUTOFFS, Hits, Pairs
+from sclassify_gui.data.hits import LOOSEST_CUTOFF, ROUND_CUTOFFS, Hits, PairLists, Pairs
 from sclassify_gui.data.library import folds_of
 from sclassify_gui.io.prepared import Part, PreparedLibrary
 from sclassify_gui.scorers.base import ENCODED, Builders, MemberEvidence, Scorer
@@ -57,24 +57,40 @@ class PairwiseScorer(Scorer):
         searches = request.searches
         first = request.first_query
         lengths = request.queries.lengths
-        queries = first + np.arange(len(lengths))
+        copies = request.copies
         before = self._evidence_for_same_inputs()
-        if before and before.searches == searches:
+        if before and before.searches == searches and before.query_copies.equals(copies):
             return before
         if before:
-            found = [before.hits.where(before.hits.targets < first).pairs(first)]
+            hits = before.hits.where(before.hits.targets < first)
         else:
             bundling = Bundling.at([*ROUND_CUTOFFS, *self._given_cutoffs])
-            found = self._in_library(prepared, "Searching", queries, np.arange(first), bundling, LOOSEST_CUTOFF)
+            originals = first + np.flatnonzero(copies.is_original)
+            found = self._in_library(prepared, "Searching", originals, np.arange(first), bundling, LOOSEST_CUTOFF)
+            hits = gather(both_ways(found), first, len(lengths))
+            del found
+            hits = hits if len(originals) == len(lengths) else hits.take(copies.originals)
         if searches.in_batch:
-            space = first + int(np.count_nonzero(lengths))
-            found += self._in_batch(prepared, "Searching among the queries", queries, space, searches.fast_in_batch)
-        hits = gather(both_ways(found), first, len(queries))
+            hits = hits.beside(gather(both_ways(self._among_queries(prepared)), first, len(lengths)))
         if before:
-            return replace(before, hits=hits, searches=searches, links=None)
+            return replace(before, hits=hits, searches=searches, copies=copies, graph=None)
         masked = 2 * request.block(prepared).evalue_model.lengths[first:] < lengths
         cutoff = request.settings.requested.cutoff
-        return replace(evidence, hits=hits, mostly_masked=masked, searches=searches, given_cutoff=cutoff)
+        return replace(evidence, hits=hits, mostly_masked=masked, searches=searches, given_cutoff=cutoff, copies=copies)
+
+    def _among_queries(self, prepared: PreparedLibrary) -> list[Pairs]:
+        """Return the hits among the representatives, and that of each copy to its own."""
+        request = self.request
+        first = request.first_query
+        space = request.batch_space
+        stage = "Searching among the queries"
+        found = self._in_batch(prepared, stage, first + request.compared, space, request.searches.fast_in_batch)
+        block = request.block(prepared)
+        copies = np.flatnonzero(~request.copies.is_representative)
+        copies = copies[np.argsort(request.copies.representatives[copies], kind="stable")]
+        representatives, counts = np.unique(request.copies.representatives[copies], return_counts=True)
+        planned = tiles.listed(block, PairLists(first + representatives, offsets(counts), first + copies))
+        return found + request.executor.run(stage, block, [AlignmentTask(tile, space) for tile in planned])
 
     def every_hit(self, prepared: PreparedLibrary, loosest: float) -> Hits:
         """Return the queries' hits in the library up to this e-value, with none bundled."""
@@ -123,8 +139,9 @@ class PairwiseScorer(Scorer):
         earlier = request.earlier
         if not (earlier and earlier.library is request.library and earlier.queries is request.queries):
             return None
-        searches = earlier.evidence.searches._replace(in_batch=request.searches.in_batch)
-        return earlier.evidence if searches == request.searches else None
+        return (
+            earlier.evidence if earlier.evidence.searches.fast_in_library == request.searches.fast_in_library else None
+        )
 
     @cached_property
     def _known_pairs(self) -> KnownPairs:
@@ -135,7 +152,12 @@ class PairwiseScorer(Scorer):
             searches = earlier.evidence.searches
             has_query_pairs = searches.in_batch and not searches.fast_in_batch
             reusable = EarlierSearch(
-                earlier.library.proteins, earlier.queries, earlier.evidence.hits, has_query_pairs, earlier.self_search
+                library=earlier.library.proteins,
+                queries=earlier.queries,
+                hits=earlier.evidence.hits,
+                is_compared=earlier.evidence.query_copies.is_representative & (earlier.queries.lengths > 0),
+                has_query_pairs=has_query_pairs,
+                self_search=earlier.self_search,
             )
         return KnownPairs(reusable, self.request.library.proteins, self.request.queries)
 

@@ -8,12 +8,15 @@ from sclassify_gui.align.profiles import Profiles, build_profiles
 from sclassify_gui.data.arrays import within
 from sclassify_gui.data.choices import Rule
 from sclassify_gui.data.evidence import Evidence
+from sclassify_gui.data.hits import Hits
 from sclassify_gui.data.library import Library
+from sclassify_gui.data.links import SegmentGraph
 from sclassify_gui.data.matches import Matches
 from sclassify_gui.data.segments import Segments
 from sclassify_gui.io.prepared import Part, PreparedLibrary
 from sclassify_gui.scorers.base import Builders, MemberEvidence, Scorer
-from sclassify_gui.scorers.matching.bridges import links_among
+from sclassify_gui.scorers.linking.graph import SearchedBatch, segment_graph
+from sclassify_gui.scorers.linking.parts import possible_parts
 from sclassify_gui.scorers.matching.matcher import Matcher
 
 
@@ -26,7 +29,7 @@ PROFILES = Part("profiles", Profiles, _fit)
 
 
 class ProfileScorer(Scorer):
-    """Starts from the pairwise hits. It also cuts proteins into domains, and picks the links for new families."""
+    """Starts from the pairwise hits. It also cuts proteins into domains, and builds the graph for new families."""
 
     def applies(self, rule: Rule) -> bool:
         """Tell whether the rule is the calibrated one."""
@@ -45,21 +48,36 @@ class ProfileScorer(Scorer):
         is_fast = request.searches.fast_in_library
         return Matcher(request.block(prepared), prepared, PROFILES.of(prepared), is_fast, request.monitor)
 
-    def search(self, prepared: PreparedLibrary, evidence: Evidence) -> Evidence:
-        """Return the evidence with matches and links. Those that an earlier job left in it are kept."""
+    def _matches(self, prepared: PreparedLibrary, hits: Hits) -> Matches:
+        """Return the matches of every query that has residues. Identical ones are measured once."""
         request = self.request
-        usable = np.flatnonzero(request.queries.lengths)
-        matches = evidence.matches
+        lengths = request.queries.lengths
+        usable = np.flatnonzero(lengths)
         if prepared.is_empty:
-            matches = Matches.none(Segments.whole(usable, request.queries.lengths[usable]))
-        elif not matches:
-            matches = self._matcher(prepared).match("Matching families", request.first_query, usable, evidence.hits)
-        links = evidence.links
-        if not links:
-            order = request.queries.content_order(request.settings.seed)
-            aligner = request.block(prepared).aligner
-            links = links_among(aligner, request.first_query, evidence.hits, order, request.monitor)
-        return replace(evidence, matches=matches, links=links)
+            return Matches.none(Segments.whole(usable, lengths[usable]))
+        originals = request.copies.originals
+        matches = self._matcher(prepared).match(
+            "Matching families", request.first_query, np.unique(originals[usable]), hits
+        )
+        segments, rows = matches.segments.of_proteins(originals)
+        return matches._replace(segments=segments, measures=matches.measures[rows])
+
+    def _graph(self, prepared: PreparedLibrary, evidence: Evidence, matches: Matches) -> SegmentGraph:
+        request = self.request
+        queries = request.queries
+        if not evidence.searches.in_batch:
+            return SegmentGraph.unlinked(queries.lengths, evidence.copies)
+        block = request.block(prepared)
+        first = request.first_query
+        order = queries.content_order(request.settings.seed)
+        batch = SearchedBatch(queries, order, evidence.query_copies, evidence.hits, first, max(request.batch_space, 1))
+        parts = possible_parts(matches, block.encoded.letters[block.aligner.starts[first] :], queries.lengths)
+        return segment_graph(block, batch, parts, request.monitor)
+
+    def search(self, prepared: PreparedLibrary, evidence: Evidence) -> Evidence:
+        """Return the evidence with matches and a graph. Those that an earlier job left in it are kept."""
+        matches = evidence.matches or self._matches(prepared, evidence.hits)
+        return replace(evidence, matches=matches, graph=evidence.graph or self._graph(prepared, evidence, matches))
 
     def search_members(self, prepared: PreparedLibrary, evidence: MemberEvidence) -> MemberEvidence:
         """Return the evidence with a matcher. Cross-validation must rebuild profiles without the members it tests."""

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sclassify_gui.classify.calibrated import Proposals, leading_segments, merge_confidences, merges, passes
+from sclassify_gui.classify.calibrated import Proposals, leading_segments, merge_confidences, passes
+from sclassify_gui.classify.cutting import cut
 from sclassify_gui.classify.features import predictions_from
 from sclassify_gui.classify.prior_shift import Odds
 from sclassify_gui.classify.weights import Weights, shipped_weights
@@ -45,7 +46,7 @@ class HeldOutPredictions(NamedTuple):
         odds = np.empty((3, count))
         merging = np.empty(len(tree.into))
         for part, weights in enumerate(by_part[:PARTS]):
-            proposals = Proposals.of(predictions[part], held_out.links, method, weights)
+            proposals = Proposals.of(predictions[part], held_out.voters, method, weights)
             in_part = held_out.parts == part
             # Any accepted region mis-classifies a novel protein, so its likeliest one stands for it.
             accepted = (proposals.odds.right >= 0.5) & ~held_out.novel[proposals.segments.proteins]
@@ -66,8 +67,9 @@ class HeldOutPredictions(NamedTuple):
 
         def place(cutoff: float) -> np.ndarray:
             known = passes(self.odds.right, self.odds.support, thresholds.confidence or 0, cutoff)
-            accepted = self.merge_confidences >= thresholds.merge_confidence
-            joins, _ = merges(self.held_out.tree, self.held_out.links, accepted, ~known, cutoff)
+            held_out = self.held_out
+            least = thresholds.merge_confidence
+            joins = cut(held_out.tree, held_out.graph, self.merge_confidences, least, ~known, cutoff).joins
             new_groups = cluster_labels_after(joins.joined, joins.into, len(known))
             return np.where(known, len(known) + self.families, new_groups)
 
@@ -101,7 +103,7 @@ class CalibratedValidation:
             held_out_sets = self._sets.for_curves(method)
             by_part = []
             fitter = RuleFitter(held_out_sets, method)
-            prior = shipped_weights(method)
+            prior = shipped_weights(method)._replace(families=np.array([self._sets.partial_share(method)]))
             for weights in self._monitor.map(lambda part: fitter.fit(direct[part], prior, part), EACH_PART_THEN_ALL):
                 by_part.append(weights)
                 self._monitor.report("Learning from the library", len(by_part) / len(EACH_PART_THEN_ALL))
@@ -134,9 +136,10 @@ class CalibratedValidation:
             held_out, predictions = self._by_novelty[novel]
         else:
             held_out, predictions = self._as_single(split)
-        links, tree = self._sets.links_and_tree(split, method)
+        graph, voters, tree = self._sets.links_of(split, method)
+        held_out = held_out._replace(graph=graph, voters=voters, tree=tree)
         by_part, _ = self._fit(method)
-        return HeldOutPredictions.of(held_out._replace(links=links, tree=tree), predictions, method, by_part)
+        return HeldOutPredictions.of(held_out, predictions, method, by_part)
 
     def calibration(self, method: Method, thresholds: Thresholds) -> Calibration:
         """Return the coefficients fitted to all parts, with out-of-fold predictions, and curves at these thresholds."""

@@ -68,7 +68,7 @@ class RuleFitter:
         self._method = method
         self._truths = np.concatenate([merge_truths(held_out, method) for held_out in held_out_sets])
 
-    def _fit_merging(self, prior: np.ndarray, part: int) -> np.ndarray:
+    def fit_merging(self, prior: np.ndarray, part: int) -> np.ndarray:
         """Return the coefficients for merges, fitted to the steps that have neither end in this part."""
         held_out_sets = self._held_out_sets
         counted = [
@@ -82,7 +82,7 @@ class RuleFitter:
         """Return the votes for each query's strongest segment, with all the sets end to end."""
         parts = []
         for each in self._held_out_sets:
-            votes = count_votes(predictions_from(each.matches, each.table, direct), each.links, self._method)
+            votes = count_votes(predictions_from(each.matches, each.table, direct), each.voters, self._method)
             rows = each.strongest_segments()
             parts.append([column[rows] for column in votes])
         return NeighbourVotes(*map(np.concatenate, zip(*parts, strict=True)))
@@ -109,4 +109,5 @@ class RuleFitter:
         novelty = fit(_yes_or_no(table, novel, weights * ~right), prior.novelty, L2_PENALTY / 4)
         kinds = votes.odds(pooled, novelty).kinds()
         shares = np.maximum((kinds @ weights + L2_PENALTY * prior.shares) / (weights.sum() + L2_PENALTY), LEAST_SHARE)
-        return Weights(direct, pooled, novelty, self._fit_merging(prior.merging, part), shares / shares.sum())
+        merging = self.fit_merging(prior.merging, part)
+        return Weights(direct, pooled, novelty, merging, shares / shares.sum(), prior.families)

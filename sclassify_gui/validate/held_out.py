@@ -5,17 +5,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sclassify_gui.align.copies import find_copies
 from sclassify_gui.align.profiles import MOST_MEMBERS
 from sclassify_gui.classify import features as direct
 from sclassify_gui.classify.clustering import Tree, grow
+from sclassify_gui.classify.criteria import needs_coverage, partial_share
 from sclassify_gui.classify.logistic import Cases
+from sclassify_gui.classify.votes import Voters
 from sclassify_gui.data.choices import Method
+from sclassify_gui.data.copies import Copies
 from sclassify_gui.data.hits import Hits
 from sclassify_gui.data.library import FOLDS, NO_FAMILY
-from sclassify_gui.data.matches import Links, Matches, support
+from sclassify_gui.data.links import SegmentGraph
+from sclassify_gui.data.matches import Matches, support
 from sclassify_gui.data.segments import Segments
 from sclassify_gui.runtime.monitor import Monitor
-from sclassify_gui.scorers.matching.bridges import links_among
+from sclassify_gui.scorers.linking.graph import SearchedBatch, segment_graph
 from sclassify_gui.scorers.matching.matcher import LibraryViews, Matcher
 from sclassify_gui.scorers.matching.measuring import OwnFamily
 from sclassify_gui.validate.splits import Split, Splitter
@@ -28,7 +33,8 @@ class HeldOutSet(NamedTuple):
 
     matches: Matches
     table: np.ndarray  # the matches' features
-    links: Links
+    graph: SegmentGraph
+    voters: Voters
     tree: Tree
     families: np.ndarray  # these five are per query
     parts: np.ndarray  # the part that its family is in
@@ -143,9 +149,29 @@ class HeldOutSets:
         return self._matched[novel, without_fold]
 
     @cached_property
-    def _links(self) -> Links:
-        """The links among all the tested proteins."""
-        return links_among(self._matcher.block.aligner, 0, self.splitter.hits, self.splitter.tested, self._monitor)
+    def _copies(self) -> Copies:
+        """The copies among the tested proteins. Close relatives that are hidden from each other are not among them."""
+        proteins = self._library.proteins
+        if self._all_hits is not self.splitter.hits:
+            return Copies.none(len(proteins))
+        return find_copies(proteins.residues, proteins.lengths, self.splitter.tested, True, self._monitor.quiet())
+
+    def _graph_of_batches(self, batch_of: np.ndarray) -> SegmentGraph:
+        """Return the graph of the tested proteins, with no link between two batches. `batch_of` is per member.
+
+        It has no parts, since a protein's label says nothing of those.
+        """
+        proteins = self._library.proteins
+        tested = self.splitter.tested
+        hits = self.splitter.hits
+        hits = hits.where(hits.per_hit(lambda pairs: batch_of[pairs.rows] == batch_of[pairs.targets], bool))
+        batch = SearchedBatch(proteins, tested, self._copies.within(batch_of, tested), hits, 0, len(proteins))
+        return segment_graph(self._matcher.block, batch, Segments.none(), self._monitor)
+
+    @cached_property
+    def _graph(self) -> SegmentGraph:
+        """The graph of all the tested proteins as one batch."""
+        return self._graph_of_batches(np.zeros(self._library.member_count, np.int64))
 
     def _matches_of(self, split: Split, without_fold: bool) -> Matches:
         """Return the matches of a split's queries, numbered in the split's order."""
@@ -160,15 +186,31 @@ class HeldOutSets:
         order = np.argsort(segments.proteins, kind="stable")
         return matches._replace(segments=segments, measures=measures).where(order)
 
-    def links_and_tree(self, split: Split, method: Method) -> tuple[Links, Tree]:
-        """Return the links within each of the split's batches, and the tree of merges over them."""
-        links = Links.none(self._library.proteins.lengths[split.queries])
-        if method != "single":
-            links = self._links.take(split.queries)
-            together = split.batch_of[links.hits.rows] == split.batch_of[links.hits.targets]
-            links = links._replace(hits=links.hits.where(together))
-        batch_size = len(split.queries) / max(len(np.unique(split.batch_of)), 1)
-        return links, grow(links, method, batch_size / self._library.member_count)
+    def partial_share(self, method: Method) -> float:
+        """Return the `partial_share` of the links within the library's families. The `single` method has no links."""
+        return 0.0 if method == "single" else self._partial_share
+
+    @cached_property
+    def _partial_share(self) -> float:
+        return round(partial_share(self._graph, self._library.family_of), 4)
+
+    def links_of(self, split: Split, method: Method) -> tuple[SegmentGraph, Voters, Tree]:
+        """Return the graph of a split's queries, with their voters and their tree of merges."""
+        graph = self._graph_of(split, method)
+        with_coverage = needs_coverage(self.partial_share(method))
+        return graph, Voters.of(graph, with_coverage), grow(graph, method, with_coverage)
+
+    def _graph_of(self, split: Split, method: Method) -> SegmentGraph:
+        """Return the graph of a split's queries, with no link between two of its batches."""
+        if method == "single":
+            return SegmentGraph.unlinked(self._library.proteins.lengths[split.queries])
+        batches, numbers = np.unique(split.batch_of, return_inverse=True)
+        if len(batches) < 2:
+            return self._graph.take(split.queries)
+        batch_of = np.zeros(self._library.member_count, np.int64)
+        batch_of[split.queries] = numbers
+        graph = self._graph_of_batches(batch_of).take(split.queries)
+        return graph._replace(batch_size=-(-graph.batch_size // len(batches)))
 
     def held_out(self, split: Split, method: Method, without_fold: bool = False) -> HeldOutSet:
         """Return a split as the calibrated rule sees it.
@@ -177,13 +219,14 @@ class HeldOutSets:
         """
         matches = self._matches_of(split, without_fold or split.withheld is not None or not split.novel.any())
         table = direct.features(matches, split.withheld)
-        links, tree = self.links_and_tree(split, method)
+        graph, voters, tree = self.links_of(split, method)
         families = self._library.family_of[split.queries]
         _, views = self._fold_views
         return HeldOutSet(
             matches=matches,
             table=table,
-            links=links,
+            graph=graph,
+            voters=voters,
             tree=tree,
             families=families,
             parts=self.splitter.parts[families],

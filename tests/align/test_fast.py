@@ -167,7 +167,7 @@ def test_copies_get_the_hits_of_their_original(world, search):
     assert all((row, 128 + (row + 27) % 81) in hits and (row, 128 + row) not in hits for row in range(81))
 
 
-@pytest.mark.parametrize("asked", [["M"], ["X" * 40, "", "Q" * 50], ["MKV", "MKV"]])
+@pytest.mark.parametrize("asked", [["M"], ["X" * 40, "", "Q" * 50], ["MKV", "MKI"]])
 def test_fast_search_of_next_to_nothing(world, asked):
     for library in (None, Library.of(proteins(["MW"]), "a"), world.library):
         assert not any(api.classify(library, proteins(asked), search="fast").annotation.labels)

@@ -4,19 +4,25 @@ import numpy as np
 import pytest
 import support
 
-from sclassify_gui.classify import clustering as grouping
 from sclassify_gui.classify import logistic
 from sclassify_gui.classify import prior_shift as shift
-from sclassify_gui.classify.features import asinh_scale
-from sclassify_gui.classify.votes import count_votes
-from sclassify_gui.data.hits import rounded_significances
-from sclassify_gui.data.matches import FamilyProbabilities, Links
+from sclassify_gui.classify.clustering import Tree, grow
+from sclassify_gui.classify.clusters import Clusters
+from sclassify_gui.classify.cutting import cut
+from sclassify_gui.classify.graph import new_joins, new_tally
+from sclassify_gui.classify.link_weights import as_graph
+from sclassify_gui.classify.merging import merge_best_first
+from sclassify_gui.classify.votes import Voters, count_votes
+from sclassify_gui.data.copies import Copies
+from sclassify_gui.data.links import END_TO_END, Links, SegmentGraph
+from sclassify_gui.data.matches import FamilyProbabilities
 from sclassify_gui.data.segments import Segments
 
 
-def links_of(count, triples):
+def graph_of(count, triples):
     hits = support.hits([*triples, *((b, a, s) for a, b, s in triples)], 0, count)
-    return Links(hits, np.full(count, 100), np.full(count, 200, np.float32))
+    links = Links.of(hits, np.full(len(hits), END_TO_END, np.uint32))
+    return SegmentGraph.unlinked(np.full(count, 100))._replace(links=links, self_bits=np.full(count, 200, np.float32))
 
 
 def random_links(seed):
@@ -26,41 +32,73 @@ def random_links(seed):
     return count, [(a, b, rng.integers(1, 2**20) / 2**14) for a, b in pairs], rng
 
 
-def test_the_tree_is_average_linkage_with_missing_hits_as_zero():
+def test_groups_merge_by_average_linkage_with_missing_hits_as_zero():
     for seed in range(100):
         count, triples, _ = random_links(seed)
         weights, expected = np.zeros((count, count)), []
         for a, b, significance in triples:
-            weights[a, b] = weights[b, a] = rounded_significances(asinh_scale(np.float32(significance) + 1) ** 1.5)
-        groups = [[query] for query in range(count)]
+            weights[a, b] = weights[b, a] = significance
+        start = Clusters.apart(count)
+        by_name = {n: [n] for n in range(count)}
+        if seed % 2:  # the first two segments are one group already
+            start.group_of[1], start.next[0], start.last[0], start.sizes[0] = 0, 1, 1, 2
+            by_name[0] += by_name.pop(1)
+        groups = list(by_name.values())
         while len(groups) > 1:
             mean, one, other = max((weights[np.ix_(*pair)].mean(), *pair) for pair in itertools.combinations(groups, 2))
             if not mean:
                 break
             groups = [*(group for group in groups if group not in (one, other)), sorted(one + other)]
             expected.append(groups[-1])
-        tree, groups, found = grouping.grow(links_of(count, triples), "set", 1), [[n] for n in range(count)], []
-        for joined, into in zip(tree.joined, tree.into, strict=True):
-            groups[into] = sorted(groups[into] + groups[joined])
-            found.append(groups[into])
+        graph, joins, found = graph_of(count, triples), new_joins(count), []
+        merge_best_first(as_graph(graph, graph.links.significances), 0.0, new_tally(count), joins, start)
+        for joined, into in zip(*joins.taken()[0][:2], strict=True):
+            by_name[into] = sorted(by_name[into] + by_name[joined])
+            found.append(by_name[into])
         assert found == expected
 
 
 @pytest.mark.parametrize("method", ["set", "sequential"])
-def test_a_cut_merges_only_free_queries_and_counts_their_pairs(method):
+def test_a_cut_merges_only_free_segments_and_gives_each_its_confidence(method):
     taken = 0
     for seed in range(100):
         count, triples, rng = random_links(seed)
-        tree, free = grouping.grow(links := links_of(count, triples), method, 1), rng.random(count) < 0.8
-        joins, groups = (
-            grouping.cut(tree, links, rng.random(len(tree.into)) < 0.8, free, 1e-9),
-            dict(enumerate(range(count))),
-        )
-        for joined, into, score, pairs in zip(*(column[joins.pairs > 0] for column in joins), strict=True):
+        tree, free = grow(graph := graph_of(count, triples), method, True), rng.random(count) < 0.8
+        merges = cut(tree, graph, rng.random(len(tree.into)), 0.2, free, 1e-9)
+        groups, together, weakest = np.arange(count), np.full((count, count), np.nan), np.ones(count)
+        for joined, into, score, pairs, confidence in zip(*merges.joins, merges.confidences, strict=True):
             across = [s for a, b, s in triples if {groups[a], groups[b]} == {joined, into} and s > 9]
             assert free[joined] and free[into] and (score, pairs) == (pytest.approx(np.mean(across)), len(across))
-            groups, taken = {query: into if group == joined else group for query, group in groups.items()}, taken + 1
+            ours, theirs = groups == joined, groups == into
+            together[np.ix_(ours, theirs)] = together[np.ix_(theirs, ours)] = confidence
+            held = ours | (theirs & (theirs.sum() == ours.sum()))
+            weakest[held] = np.minimum(weakest[held], confidence)
+            groups[ours], taken = into, taken + 1
+        merged = ~np.isnan(together).all(axis=1)
+        expected = np.minimum(weakest[merged], np.nanmean(together[merged], axis=1))
+        assert merges.member_confidences[merged] == pytest.approx(expected)
     assert taken > 300
+
+
+def test_a_weak_step_caps_every_member_that_it_holds():
+    graph = graph_of(5, [(a, b, 20) for a, b in itertools.combinations(range(5), 2)])
+    tree = Tree(np.array([1, 2, 4, 3]), np.array([0, 0, 3, 0]), np.zeros((4, 0)))
+    merges = cut(tree, graph, np.array([1, 1, 1, 0.5]), 0.4, np.ones(5, bool), 10)
+    assert list(merges.member_confidences) == [0.75, 0.75, 0.75, 0.5, 0.5]
+
+
+def test_one_strong_link_between_two_large_groups_is_not_enough():
+    within = [(a, b, 40) for a, b in itertools.combinations(range(30), 2) if a // 15 == b // 15]
+    supported = [(a, 15 + (a + n) % 15, 3.5) for a in range(15) for n in range(10)]
+    steps = [len(grow(graph_of(30, within + across), "set", True).into) for across in ([(0, 29, 6)], supported)]
+    assert steps == [28, 29]
+
+
+def test_a_copy_takes_the_place_of_a_representative_that_is_left_out():
+    graph = graph_of(4, [(0, 3, 30)])._replace(copies=Copies(np.array([0, 1, 1, 3]), np.array([0, 0, 0, 3])))
+    taken = graph.take(np.array([3, 2, 1]))
+    assert [list(column) for column in taken.copies] == [[0, 2, 2], [0, 1, 1]]
+    assert (list(taken.links.rows), list(taken.links.targets)) == ([0, 1], [1, 0])
 
 
 def test_a_fit_recovers_the_coefficients_and_leans_on_its_prior_with_few_cases():
@@ -95,7 +133,7 @@ def test_votes_are_averaged_heard_once_and_in_order_under_sequential():
     predictions = FamilyProbabilities(
         whole, np.array([[7], [7], [-1], [-1]], np.int32), own, np.full((4, 1), 20, np.float32), own < 0
     )
-    links = links_of(4, [(0, 1, 50), (1, 2, 12), (2, 3, 50)])
+    links = Voters.of(graph_of(4, [(0, 1, 50), (1, 2, 12), (2, 3, 50)]), True)
     neighbour_votes = count_votes(predictions, links, "set")
     assert list(neighbour_votes.families) == [7, 7, 7, -1] and neighbour_votes.their_support[2] == 12
     assert 0.4 < neighbour_votes.theirs[1] < 0.6 and neighbour_votes.theirs[0] == pytest.approx(0.9)

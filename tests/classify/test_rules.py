@@ -30,7 +30,7 @@ def test_placing_equals_the_plain_version(method):
     for seed in range(150):
         batch, queries, links = random_job(seed)
         expected_steps, expected_homes = naive.in_turn(queries, links, method == "sequential")
-        steps, cluster_labels, _ = run(batch, method, 0.1)
+        steps, cluster_labels, *_ = run(batch, method, 0.1)
         assert sorted(zip(*steps[:4], strict=True)) == expected_steps
         assert cluster_labels.tolist() == expected_homes
 
@@ -39,7 +39,7 @@ def test_merging_equals_the_plain_version_step_by_step():
     for seed in range(400):
         batch, queries, links = random_job(seed)
         expected_steps, expected_homes = naive.best_first(queries, links)
-        steps, cluster_labels, _ = run(batch, "set", 0.1)
+        steps, cluster_labels, *_ = run(batch, "set", 0.1)
         last, found = {}, []
         for joined, into, score, pairs in zip(*steps[:4], strict=True):
             low, high = sorted((last.get(joined, joined), last.get(into, into)))

@@ -23,7 +23,8 @@ def test_classify_writes_every_table(world, tmp_path):
     rows = read_tsv(out / "assignments.tsv")
     world.check(*([row[name] for row in rows] for name in ("query", "status", "family")))
     assert all(float(row["confidence"]) > 0.9 if row["family"] else not row["confidence"] for row in rows)
-    assert [row["query"] for row in read_tsv(out / "regions.tsv")] == [row["query"] for row in rows if row["route"]]
+    placed = [(row["query"], row["status"], row["family"]) for row in rows if row["family"]]
+    assert [(row["query"], row["status"], row["family"]) for row in read_tsv(out / "regions.tsv")] == placed
     assert "16 known, 8 in 2 new families, 3 unassigned" in said
     merges = read_tsv(out / "merges.tsv")
     assert list(merges[0])[:6] == ["step", "joined", "into", "score", "pairs", "size"]

@@ -1,7 +1,8 @@
+import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QFileDialog, QInputDialog
-from support import read_tsv, write_fasta
+from support import protein, read_tsv, relative, write_fasta
 
 from sclassify_gui.runtime.problems import InputError
 from sclassify_gui.scorers.executor import Executor
@@ -80,3 +81,24 @@ def test_the_window_says_which_search_it_will_use_and_where(start, world, monkey
     monkeypatch.setattr(QInputDialog, "getText", lambda *_, **__: ("", True))
     assert not driver.trigger("cluster")["cluster"].isChecked()
     assert driver.trigger("classify").says("Search: exact.") and len(asked) == 1
+
+
+def test_a_domain_family_is_inspected_edited_and_added_to_the_library(start, world, tmp_path, monkeypatch):
+    rng = np.random.default_rng(0)
+    domain = protein(rng, 120)
+    fusions = [(f"fusion{n}", world.asked[2 * n][1] + relative(rng, domain, 0.2)) for n in range(4)]
+    genomes = [write_fasta(tmp_path / f"{n}.fa", [*fusions[n::2], world.asked[10 + n]]) for n in range(2)]
+    driver = start("--library", world.library, "--queries", genomes[0], "--queries", genomes[1]).trigger("classify")
+    assert driver.select("orthogroups", "orthogroup", "fam5.og1").marked("assignments", "query") == ["fam5_0", "fam5_1"]
+    assert driver.select("new_families", "family", "new_1").says("New family of 4 parts of queries")
+    for page in ("Tree", "Network", "MSA", "Members"):
+        assert not driver.inspect(page).says("Working")
+    members = driver.column("members", "member")
+    assert sorted(member.split("/")[0] for member in members) == [id_ for id_, _ in fusions]
+
+    monkeypatch.setattr(QInputDialog, "getItem", lambda *_, **__: ("", True))
+    driver.select("members", "member", members[0]).trigger("move").type("cutoff", "1e-5")
+    assert driver.column("new_families", "size") == ["3"] and driver.column("assignments", "family")[0] == "fam0"
+    driver.select("new_families", "family", "new_1").trigger("add_selected").trigger("classify")
+    assert all("new_1" in regions for regions in driver.column("assignments", "regions") if regions)
+    assert driver.column("new_families", "family") == []

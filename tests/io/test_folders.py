@@ -53,7 +53,7 @@ def test_links_are_followed_but_not_in_circles(file, tmp_path):
     assert list(api.read_proteins(tmp_path / "in").ids) == ["p1", "p2"]
 
 
-def test_results_inside_a_folder_of_queries_are_not_read_as_queries(world, tmp_path):
+def test_results_inside_a_folder_of_segments_are_not_read_as_queries(world, tmp_path):
     (folder := tmp_path / "queries").mkdir()
     shutil.move(world.queries, folder)
     api.export(api.classify(world.library, folder, rule="average"), folder / "results", ["fasta", "library"])

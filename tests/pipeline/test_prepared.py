@@ -94,7 +94,9 @@ def test_the_cache_holds_the_same_file_until_the_format_changes(prepared, own_ca
     assert cached.read_bytes() == path.read_bytes()
     monkeypatch.setattr("sclassify_gui.io.cache.code_digest", lambda: b"another release")
     without_preparing(api.classify, world.library, world.queries)
-    monkeypatch.setattr(prepared_files, "FORMAT", prepared_files.FORMAT._replace(version=2))
+    monkeypatch.setattr(
+        prepared_files, "FORMAT", prepared_files.FORMAT._replace(version=prepared_files.FORMAT.version + 1)
+    )
     with pytest.raises(AssertionError):
         without_preparing(api.classify, world.library, world.queries)
 

@@ -37,7 +37,7 @@ def test_a_project_exports_what_the_run_wrote_with_its_inputs_gone(world, tmp_pa
     run, again = (
         {path.name: path.read_text() for path in (tmp_path / name).glob("[!.]*")} for name in ("run", "again")
     )
-    assert run == again and len(run) == 9
+    assert run == again and len(run) == 10
 
 
 def test_a_project_from_1_0_0_opens_whole(tmp_path):
@@ -54,7 +54,7 @@ def test_a_project_from_1_0_0_opens_whole(tmp_path):
                 assert (row["status"], row["family"]) == (status, family)
             if status == "known":
                 assert row["confidence"] == pytest.approx(confidence, abs=1e-4)
-        regions = api.tables.regions(analysis).rows()
+        regions = [row for row in api.tables.regions(analysis).rows() if row["status"] == "known"]
         assert [[row[name] for name in ("query", "start", "end", "family")] for row in regions] == expected["regions"]
         assert [len(analysis.library.proteins.residues), len(analysis.queries.residues)] == expected["residues"]
         assert [(item.paths[0].name, item.enabled) for item in project.inputs.items] == [

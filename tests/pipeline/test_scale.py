@@ -94,7 +94,7 @@ def test_hits_on_disk_and_in_blocks_give_the_same_result(world, monkeypatch, tmp
     ):
         monkeypatch.setattr(module, name, value)
     spilt = run("spilt")
-    assert isinstance(spilt.job.evidence.hits.targets.base.base, np.memmap)
+    assert isinstance(spilt.job.evidence.hits.targets.base, np.memmap)
     assert_same(spilt, plain, 0)
     assert (tmp_path / "spilt").read_text() == (tmp_path / "plain").read_text()
     monkeypatch.setattr(allocate, "SPARE_BYTES", 1 << 60)

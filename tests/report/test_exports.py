@@ -35,7 +35,7 @@ def test_workbook(exported):
     last = {heading.value: cell for heading, cell in zip(header, rows[-1], strict=True)}
     assert (last["family"].value, last["family"].data_type, last["edited"].value) == (NAME, "s", "renamed")
     assert last["score"].value == float(read_tsv(out / "assignments.tsv")[-1]["score"])
-    assert (NAME, "new", 5, 2, 4, 1) in book["families_by_file"].values
+    assert (NAME, "new", 5, 2, "core", "no", 4, 1) in book["families_by_file"].values
 
 
 def test_fasta(exported):
@@ -90,7 +90,7 @@ def test_network(exported):
         "confidence": pytest.approx(1, abs=0.1),
     } in [data for _, data in graph.nodes(data=True)]
     assert sorted(map(len, networkx.connected_components(graph))) == [1, 1, 1, 4, 5, *[10] * 8]
-    assert graph.number_of_edges() == 8 * (2 * 8 + 1) + 6 + 10
+    assert graph.number_of_edges() == 8 * (2 * 8 + 1) + 6 + 6 + 1  # a near copy has one edge, to its representative
 
 
 def test_the_updated_library_opens_again(exported):

@@ -44,7 +44,7 @@ class AlignmentView(QAbstractScrollArea):
         super().__init__()
         named(self, "alignment")
         self._session = session
-        self._queries = np.zeros(0, int)
+        self._segments = np.zeros(0, int)
         self._letters = np.zeros((1, 0), np.uint8)  # ASCII (rows, columns); row 0 is the consensus
         self._names: list[str] = []
         self._conservation = np.zeros(0)
@@ -56,12 +56,12 @@ class AlignmentView(QAbstractScrollArea):
         self._font.setLetterSpacing(self._font.SpacingType.AbsoluteSpacing, self._cell.width() - letter_width)
         session.selection_changed.connect(lambda: self.viewport().update())
 
-    def show_alignment(self, alignment: MultipleAlignment, queries: np.ndarray) -> None:
-        """Show an alignment. `queries` has each row's query number, which is negative for a library member."""
+    def show_alignment(self, alignment: MultipleAlignment, segments: np.ndarray) -> None:
+        """Show an alignment. `segments` has one for each row, which is negative for a library member."""
         consensus, self._conservation = alignment.consensus
         self._letters = np.vstack([consensus, alignment.core]).astype(np.uint8)
         self._names = ["consensus", *alignment.proteins.ids]
-        self._queries = np.append(-1, queries)
+        self._segments = np.append(-1, segments)
         self._fit_scroll_bars()
         self.viewport().update()
 
@@ -120,10 +120,10 @@ class AlignmentView(QAbstractScrollArea):
     def _paint_names(self, painter: QPainter, rows: np.ndarray) -> None:
         palette = self.palette()
         selection = self._session.selection
-        is_selected = np.isin(self._queries[rows], selection.queries) & (not selection.whole_families)
+        is_selected = np.isin(self._segments[rows], selection.segments) & (not selection.whole_families)
         for line_number, row in enumerate(rows):
             top = self._top_of(line_number)
-            is_library_member = row > 0 and self._queries[row] < 0
+            is_library_member = row > 0 and self._segments[row] < 0
             brush = palette.placeholderText() if is_library_member else palette.text()
             if is_selected[line_number]:
                 painter.fillRect(0, top, NAME_WIDTH - 2, self._cell.height(), palette.highlight())
@@ -154,8 +154,8 @@ class AlignmentView(QAbstractScrollArea):
         line_number = int(event.position().y()) // self._cell.height() - HEADER_ROWS
         row = 1 + line_number + self.verticalScrollBar().value()
         results = self._session.results
-        if results and line_number >= 0 and row < len(self._queries) and self._queries[row] >= 0:
-            self._session.select(Selection.of_queries(results.analysis.annotation, self._queries[[row]], self))
+        if results and line_number >= 0 and row < len(self._segments) and self._segments[row] >= 0:
+            self._session.select(Selection.of_segments(results.analysis.annotation, self._segments[[row]], self))
 
     def figure_size(self) -> QSize:
         """Return the size of the whole alignment."""
@@ -186,18 +186,18 @@ class AlignmentPage(Page):
         return (
             analysis.job.evidence,
             min(subject, analysis.annotation.known_families),
-            analysis.annotation.members(subject).tobytes(),
+            np.stack(analysis.members.segments.where(analysis.members.family_of == subject)).tobytes(),
         )
 
     def compute(self, analysis: Analysis, subject: int, monitor: Monitor) -> tuple[MultipleAlignment, np.ndarray, int]:
-        """Return the alignment, each row's query number, and the size of the whole family."""
+        """Return the alignment, each row's segment, and the size of the whole family."""
         members, size = shown_members(analysis, subject)
         members = members[np.argsort(members < analysis.first_query, kind="stable")]
-        return align_family(take_proteins(analysis, members), monitor), members - analysis.first_query, size
+        return align_family(take_proteins(analysis, members), monitor), analysis.segments_of(members), size
 
     def display(self, analysis: Analysis, found: tuple[MultipleAlignment, np.ndarray, int]) -> str:
-        alignment, queries, size = found
-        self.view.show_alignment(alignment, queries)
+        alignment, segments, size = found
+        self.view.show_alignment(alignment, segments)
         return (
-            f"{sampling_note(len(queries), size)}Queries come first. Insertions are hidden here, and kept in exports."
+            f"{sampling_note(len(segments), size)}Queries come first. Insertions are hidden here, and kept in exports."
         )

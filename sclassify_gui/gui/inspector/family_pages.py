@@ -5,7 +5,7 @@ from PySide6.QtCore import Slot
 
 from sclassify_gui.data.settings import cutoff_text
 from sclassify_gui.gui.inspector.page import Page
-from sclassify_gui.gui.linked_view import NOT_LINKED, Link, LinkedView
+from sclassify_gui.gui.linked_view import Link, LinkedView
 from sclassify_gui.gui.session import Session
 from sclassify_gui.gui.table_view import TableView
 from sclassify_gui.pipeline.job import Analysis
@@ -65,11 +65,11 @@ class MembersPage(ReportPage):
     tip = "The family's queries and library members."
 
     def __init__(self, session: Session) -> None:
-        self._queries = np.zeros(0, np.int64)
-        self.view = LinkedView("members", session, Link("queries", lambda _: self._queries))
+        self._segments = np.zeros(0, np.int64)
+        self.view = LinkedView("members", session, Link("segments", lambda _: self._segments))
         super().__init__(self.view)
 
     def display(self, analysis: Analysis, found: FamilyReport) -> str:
-        self._queries = np.maximum(found.members - analysis.first_query, NOT_LINKED)
+        self._segments = analysis.segments_of(found.members)
         self.view.show_table(details.members(analysis, found), refit=True)
         return f"{analysis.annotation.families[found.family]}. {found.summary}"

@@ -29,7 +29,7 @@ class GraphPlot(Plot):
         super().__init__(name)
         self._session = session
         self._opacity = line_opacity
-        self._queries = np.zeros(0, int)
+        self._segments = np.zeros(0, int)
         self._steps = np.zeros(0, int)
         self._tips = list[str]()
         self._lines = pg.PlotCurveItem(connect="pairs")
@@ -45,17 +45,17 @@ class GraphPlot(Plot):
         self._lines.setPen(faint(palette.text().color(), self._opacity))
 
     def show_graph(
-        self, positions: np.ndarray, lines: np.ndarray, queries: np.ndarray, steps: np.ndarray, tips: list[str]
+        self, positions: np.ndarray, lines: np.ndarray, segments: np.ndarray, steps: np.ndarray, tips: list[str]
     ) -> None:
         """Draw points at `positions` (points, 2), and `lines`, each given by the x and y of both its ends.
 
-        `queries`, `steps` and `tips` have one entry for each point. NONE marks one that is not a query, or not a step.
+        `segments`, `steps` and `tips` have one entry for each point. NONE marks one that is not a query, or not a step.
         """
-        self._queries = queries
+        self._segments = segments
         self._steps = steps
         self._tips = tips
         self._lines.setData(*lines.reshape(-1, 2).T)
-        symbols = np.where((queries == NONE) & (steps == NONE), "s", "o").tolist()
+        symbols = np.where((segments == NONE) & (steps == NONE), "s", "o").tolist()
         self.points.setData(pos=positions, data=list(range(len(positions))), symbol=symbols)
         self.autoRange(padding=0.06)
         self._mark()
@@ -66,19 +66,19 @@ class GraphPlot(Plot):
             annotation = results.analysis.annotation
             if self._steps[point] != NONE:
                 self._session.select(Selection.of_step(annotation, int(self._steps[point]), self))
-            elif self._queries[point] != NONE:
-                self._session.select(Selection.of_queries(annotation, self._queries[[point]], self))
+            elif self._segments[point] != NONE:
+                self._session.select(Selection.of_segments(annotation, self._segments[[point]], self))
 
     @Slot()
     def _mark(self) -> None:
         """Colour the points: orange if selected, blue for other queries, and grey for the rest."""
-        if not len(self._queries):
+        if not len(self._segments):
             return
         selection = self._session.selection
-        is_selected_query = np.isin(self._queries, selection.queries) & (not selection.whole_families)
+        is_selected_query = np.isin(self._segments, selection.segments) & (not selection.whole_families)
         is_selected = is_selected_query | (self._steps == selection.step)
         brushes = [pg.mkBrush(colour) for colour in (GREY, BLUE, ORANGE)]
-        self.points.setBrush([brushes[kind] for kind in np.where(is_selected, 2, self._queries != NONE)])
+        self.points.setBrush([brushes[kind] for kind in np.where(is_selected, 2, self._segments != NONE)])
         sizes = np.where(self._steps == NONE, 8, 6) + 4 * is_selected
         self.points.setSize(sizes * (0.7 if len(sizes) > 150 else 1))
 
@@ -112,9 +112,9 @@ class TreePage(Page):
     def compute(self, analysis: Analysis, subject: int, monitor: Monitor) -> tuple[Node, int, int]:
         """Return the root of the tree, how many queries it shows, and how many the family has."""
         first = analysis.first_query
-        queries = analysis.annotation.members(subject)
-        shown = sample_proteins(analysis, first + queries, MOST_NODES) - first
-        return merge_tree(analysis, subject, shown), len(shown), len(queries)
+        segments = analysis.annotation.members(subject)
+        shown = sample_proteins(analysis, first + segments, MOST_NODES) - first
+        return merge_tree(analysis, subject, shown), len(shown), len(segments)
 
     def display(self, analysis: Analysis, found: tuple[Node, int, int]) -> str:
         root, shown_count, query_count = found
@@ -130,10 +130,10 @@ class TreePage(Page):
                 lines += [(node.score, low, node.score, high)]
                 lines += [(node.score, height[child], child.score, height[child]) for child in node.children]
         tips = [node.name or (f"Step {node.step + 1}" if node.step != NONE else "Joined by hand") for node in nodes]
-        queries, steps = np.array([(node.query, node.step) for node in nodes]).T
+        segments, steps = np.array([(node.segment, node.step) for node in nodes]).T
         self._names = [self.fontMetrics().elidedText(leaf.name, Qt.TextElideMode.ElideMiddle, 135) for leaf in leaves]
         positions = np.array([(node.score, height[node]) for node in nodes])
-        self.plot.show_graph(positions, np.array(lines), queries, steps, tips)
+        self.plot.show_graph(positions, np.array(lines), segments, steps, tips)
         self._name_leaves()
         return f"{sampling_note(shown_count, query_count)}Each fork stands at its step's score. The wheel zooms."
 
@@ -155,12 +155,12 @@ class NetworkPage(Page):
         return network_of(analysis, subject, monitor)
 
     def display(self, analysis: Analysis, found: Network) -> str:
-        queries = np.maximum(found.members - analysis.first_query, NONE)
+        segments = analysis.segments_of(found.members)
         self.plot.show_graph(
-            found.positions, found.positions[found.edges], queries, np.full(len(queries), NONE), list(found.names)
+            found.positions, found.positions[found.edges], segments, np.full(len(segments), NONE), list(found.names)
         )
         return (
-            f"{sampling_note(len(queries), found.family_size)}Discs are queries, squares library members. "
+            f"{sampling_note(len(segments), found.family_size)}Discs are queries, squares library members. "
             f"Of {counted(found.pairs, 'pair')} with E < {analysis.network_cutoff:g}, "
             f"each member's best {EDGES_DRAWN_PER_NODE} are drawn."
         )

@@ -57,7 +57,7 @@ class RegionsPage(Page):
     """A query's regions, as a track above a table."""
 
     title = "Regions"
-    tip = "The parts of the query that are in known families."
+    tip = "The parts of the query that are in known or new families."
 
     def __init__(self) -> None:
         self._track = Track()
@@ -73,4 +73,4 @@ class RegionsPage(Page):
         self._track.show_regions(int(queries.lengths[query]), table)
         self.view.show_table(Table(table.name, table.columns[1:]), refit=True)
         hint = " Only the calibrated rule looks for domains." if analysis.rule == "average" else ""
-        return f"{queries.names[query]} has {counted(len(table), 'region')} in known families.{hint}"
+        return f"{queries.names[query]} has {counted(len(table), 'region')} in a family.{hint}"

@@ -14,7 +14,8 @@ from sclassify_gui.data.annotation import Annotation, Status
 from sclassify_gui.data.choices import Method
 from sclassify_gui.data.hits import Hits
 from sclassify_gui.data.library import Library
-from sclassify_gui.data.matches import FamilyProbabilities, Links
+from sclassify_gui.data.links import SegmentGraph
+from sclassify_gui.data.matches import FamilyProbabilities
 from sclassify_gui.data.models import Calibration, FittedModel
 from sclassify_gui.data.result import DoubtfulCounts, Summary
 from sclassify_gui.data.settings import RequestedThresholds, Settings, Thresholds
@@ -42,7 +43,7 @@ class CalibratedClassifier(Classifier):
     method: Method
     model: FittedModel
     probabilities: FamilyProbabilities
-    links: Links
+    graph: SegmentGraph
 
     @staticmethod
     def part(settings: Settings) -> Part[Calibration]:
@@ -75,11 +76,11 @@ class CalibratedClassifier(Classifier):
 
     @cached_property
     def _scored(self) -> ScoredBatch:
-        return ScoredBatch.of(self.batch, self.library, self.probabilities, self.links, self.method, self._weights)
+        return ScoredBatch.of(self.batch, self.library, self.probabilities, self.graph, self.method, self._weights)
 
     @cached_property
     def _batch_factors(self) -> np.ndarray:
-        return estimated_factors(self._scored.proposals.odds, self._weights.shares)
+        return estimated_factors(self._scored.distinct_odds, self._weights.shares)
 
     def _factors(self, requested: RequestedThresholds) -> np.ndarray:
         if requested.novel_share is not None:
@@ -88,8 +89,11 @@ class CalibratedClassifier(Classifier):
         return confidence.EVEN_FACTORS if self.method == "single" and requested.min_confidence else self._batch_factors
 
     def _posteriors(self, factors: np.ndarray, cutoff: float) -> tuple[np.ndarray, np.ndarray]:
-        """Return the confidence of each proposal that the cutoff allows, and how likely it is to be chance."""
-        odds = self._scored.proposals.odds
+        """Return the confidence of each proposal that the cutoff allows, and how likely it is to be chance.
+
+        Copies count once.
+        """
+        odds = self._scored.distinct_odds
         allowed = passes(odds.right, odds.support, 0, cutoff)
         return odds.confidences(factors)[allowed], confidence.chance_hit_probabilities(odds, factors)[allowed]
 

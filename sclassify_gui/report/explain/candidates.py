@@ -8,6 +8,13 @@ from sclassify_gui.data.hits import LOOSEST_CUTOFF, threshold_for
 from sclassify_gui.data.library import NO_FAMILY
 from sclassify_gui.data.result import Result
 
+MEANINGFUL_HIT = 3.0  # a weaker hit is too often chance to name a nearest family
+
+
+def meaningful_significance(queries: np.ndarray | int) -> np.ndarray:
+    """Return the significance that the best hit of so many queries needs, to say which family is nearest."""
+    return MEANINGFUL_HIT + np.log10(np.maximum(queries, 1))
+
 
 class Candidates(NamedTuple):
     """Families that some queries may belong to, the best first: by probability, then score, then strongest hit."""

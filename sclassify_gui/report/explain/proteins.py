@@ -1,4 +1,4 @@
-"""Library members and queries together, numbered as the targets of hits are."""
+"""Library members, queries and their pieces together, numbered as in a Result."""
 
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ REPRESENTATIVE_CANDIDATES = 500
 
 def lengths_of(result: Result, numbers: np.ndarray) -> np.ndarray:
     """Return how many residues the result holds of each of these proteins."""
-    return np.concatenate([result.library.proteins.lengths, result.queries.lengths])[numbers]
+    return np.concatenate([result.library.proteins.lengths, result.members.segments.lengths])[numbers]
 
 
 def has_sequence(result: Result, numbers: np.ndarray) -> np.ndarray:
@@ -24,21 +24,18 @@ def has_sequence(result: Result, numbers: np.ndarray) -> np.ndarray:
 
 def take_proteins(result: Result, numbers: np.ndarray) -> Proteins:
     """Return these proteins in the order given, with ids that are unique among them."""
-
-    def take(proteins: Proteins, chosen: np.ndarray) -> Proteins:
-        return replace(proteins.take(chosen), ids=proteins.names[chosen], problems=(), sources=())
-
     is_query = numbers >= result.first_query
-    members = take(result.library.proteins, numbers[~is_query])
-    queries = take(result.queries, numbers[is_query] - result.first_query)
+    library = result.library.proteins
+    members = replace(library.take(numbers[~is_query]), ids=library.names[numbers[~is_query]])
+    queries = result.queries.cut(result.members.segments.where(numbers[is_query] - result.first_query))
     both = Proteins.join([members, queries])
     members_first = np.argsort(is_query, kind="stable")  # the order of `both`, which is undone below
-    return replace(both, ids=both.names).take(np.argsort(members_first))
+    return replace(both, ids=both.names, problems=(), sources=()).take(np.argsort(members_first))
 
 
 def members_of(result: Result, family: int) -> np.ndarray:
-    """Return the family's library members and queries, as far as their sequences are at hand."""
-    members = np.flatnonzero(result.family_of_everyone == family)
+    """Return the family's members, as far as their sequences are at hand. Of a cut query, only a piece is one."""
+    members = np.flatnonzero(result.family_of_members == family)
     members = members[has_sequence(result, members)]
     if not len(members):
         raise InputError(f"The project holds no sequence of {result.annotation.families[family]}.")
@@ -56,7 +53,9 @@ def sample_proteins(result: Result, numbers: np.ndarray, most: int) -> np.ndarra
     members = numbers[numbers < first]
     queries = numbers[numbers >= first]
     most_queries = max(most // 2, most - len(members))
-    queries = queries[np.argsort(result.queries.keys[queries - first])][:most_queries]
+    queries = queries[
+        np.argsort(result.queries.keys[result.members.segments.proteins[queries - first]], kind="stable")
+    ][:most_queries]
     members = members[np.argsort(take_proteins(result, members).keys)][: most - len(queries)]
     return np.sort(np.concatenate([members, queries]))
 

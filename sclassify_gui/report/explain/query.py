@@ -43,7 +43,7 @@ class QueryReport:
 def _chain(result: Result, query: int) -> np.ndarray:
     """Return the query's first merge step, and each later one in which its group joined another."""
     steps = result.annotation.steps
-    step_of = np.full(len(result.queries) + result.annotation.known_families, -1)
+    step_of = np.full(result.annotation.segment_count + result.annotation.known_families, -1)
     step_of[steps.joined] = np.arange(len(steps.joined))
     chain = np.flatnonzero(steps.into == query)[:1].tolist()
     group = query

@@ -12,10 +12,10 @@ NONE = -1
 
 @dataclass(eq=False)
 class Node:
-    """A node of a merge tree. A leaf is a query or a known family, and any other node joins its children."""
+    """A node of a merge tree. A leaf is a segment or a known family, and any other node joins its children."""
 
     name: str = ""
-    query: int = NONE
+    segment: int = NONE
     step: int = NONE
     score: float = np.inf  # never above its children's, so that branches have no negative length
     children: list["Node"] = field(default_factory=list)
@@ -35,14 +35,14 @@ def _parent(children: list[Node], score: float, step: int = NONE) -> Node:
     return Node(step=step, score=min(score, *(child.score for child in children)), children=children)
 
 
-def merge_tree(result: Result, family: int, queries: np.ndarray) -> Node:
-    """Return the tree of a family's merge steps, over these of its queries and one leaf for its library members.
+def merge_tree(result: Result, family: int, segments: np.ndarray) -> Node:
+    """Return the tree of a family's merge steps, over these of its segments and one leaf for its library members.
 
     Parts that no step joins, such as those joined by hand, meet at score 0.
     """
     annotation = result.annotation
-    names = result.queries.names
-    subtrees = {query: Node(names[query], query) for query in queries.tolist()}  # by group, as Steps numbers them
+    names = result.segment_names
+    subtrees = {each: Node(names[each], each) for each in segments.tolist()}  # by group, as Steps numbers them
     if family < annotation.known_families:
         subtrees[len(names) + family] = Node(f"{annotation.families[family]} (library)")
     steps = annotation.steps

@@ -8,7 +8,6 @@ import numpy as np
 from sclassify_gui.align.evalues import GAPPED_LAMBDA, K, bit_score, discount_by_reversal
 from sclassify_gui.align.forward import CEILING, forward, odds_of, row_sum
 from sclassify_gui.align.profiles import COMPOSITION_PSEUDOCOUNT, LONGEST_PROFILE, Profiles, single_sequence_profile
-from sclassify_gui.align.ranking import keep
 from sclassify_gui.align.scoring import BACKGROUND, GAP_EXTEND, GAP_OPEN, MATRIX, UNKNOWN
 from sclassify_gui.align.simd import Width
 from sclassify_gui.align.smith_waterman import Aligner
@@ -16,6 +15,7 @@ from sclassify_gui.align.trace import GAP, Gaps, scores_by_letter, trace
 from sclassify_gui.data.hits import pair_count
 from sclassify_gui.data.library import NO_FAMILY
 from sclassify_gui.data.matches import NO_HIT
+from sclassify_gui.data.ranking import keep
 from sclassify_gui.runtime.jit import helper, kernel
 
 BY_PAIRS = 6  # families shortlisted by their best pair
@@ -152,6 +152,31 @@ def _neg_log_pvalue(fit: float, bias: float) -> float:
 
 
 @helper
+def _significance(fit: float, decoy: float, bias: float, score: int) -> float:
+    """Return -log10 P of a fit, given that of the reversed sequence, their bias, and the best alignment's score."""
+    fit = max(fit, GAPPED_LAMBDA * score - DISCOUNT_LEVEL) if fit > SURE_FIT else fit
+    return discount_by_reversal(_neg_log_pvalue(fit, bias), _neg_log_pvalue(decoy, bias), DISCOUNT_LEVEL) / math.log(10)
+
+
+@helper
+def _letter_counts(letters: np.ndarray) -> np.ndarray:
+    """Return how often each letter occurs."""
+    counts = np.zeros(len(MATRIX))
+    for letter in letters:
+        counts[letter] += 1
+    return counts
+
+
+@helper
+def profile_significance(scores: np.ndarray, letters: np.ndarray, score: int) -> float:
+    """Return -log10 P of a sequence's fit to a profile, with which its best alignment has this score."""
+    odds = odds_of(scores)
+    bias = _bias(odds, len(scores), _letter_counts(letters), len(letters))
+    fit = forward(odds, letters, np.bool_(False))
+    return _significance(fit, forward(odds, letters, np.bool_(True)), bias, score)
+
+
+@helper
 def _measure_pairs(aligner: Aligner, view: LibraryView, segment: SegmentHits, found: Any) -> None:
     """Fill in the measures of one candidate that come from the family's members, rather than its profile."""
     exemplars = view.profiles.traits.exemplars[found.profile]
@@ -241,10 +266,8 @@ def _measure(aligner: Aligner, width: Width, view: LibraryView, segment: Segment
     letters = segment.letters
     profiles = view.profiles
     traits = view.profiles.traits
-    letter_counts = np.zeros(len(MATRIX))
+    letter_counts = _letter_counts(letters)
     best_pairs = np.full(len(view.sizes), NO_HIT, np.float32)
-    for letter in letters:
-        letter_counts[letter] += 1
     listed = _shortlist(view, segment, best_pairs)
     fits = np.empty(len(listed))
     biases = np.empty(len(listed))
@@ -276,11 +299,8 @@ def _measure(aligner: Aligner, width: Width, view: LibraryView, segment: Segment
             found.fit = fits[at]
             found.bias = biases[at]
             found.decoy = forward(odds_of(scores), letters, np.bool_(True))
-            fit = max(fits[at], GAPPED_LAMBDA * score - DISCOUNT_LEVEL) if fits[at] > SURE_FIT else fits[at]
-            neg_log_pvalue = discount_by_reversal(
-                _neg_log_pvalue(fit, biases[at]), _neg_log_pvalue(np.float64(found.decoy), biases[at]), DISCOUNT_LEVEL
-            )
-            found.significance = neg_log_pvalue / math.log(10) - math.log10(len(view.sizes))
+            significance = _significance(fits[at], np.float64(found.decoy), biases[at], score)
+            found.significance = significance - math.log10(len(view.sizes))
             found.alike, found.unlike = _compare_compositions(letter_counts, traits.composition[profile])
 
 

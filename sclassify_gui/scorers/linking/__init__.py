@@ -1,0 +1,1 @@
+"""From the hits within a batch to the graph from which new families are built."""
