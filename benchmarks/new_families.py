@@ -12,6 +12,7 @@ from sclassify_gui import api
 from sclassify_gui.data.annotation import Annotation, Status
 from sclassify_gui.data.library import NO_FAMILY, Library
 from sclassify_gui.data.proteins import Proteins
+from sclassify_gui.data.table import Table
 from sclassify_gui.io.records import Records
 from sclassify_gui.runtime.resource import resource
 
@@ -103,7 +104,14 @@ def given_twice(proteins: Proteins, library: Library, rng: np.random.Generator) 
     chosen = rng.choice(len(proteins), len(proteins) // 10, replace=False)
     batches = (proteins, Proteins.join([proteins, proteins.take(chosen)]))
     once, twice = (api.tables.assignments(api.classify(library, batch)) for batch in batches)
-    differs = [once[name].astype(str) != twice[name][: len(once)].astype(str) for name in ("family", "confidence")]
+
+    def answers(table: Table) -> np.ndarray:
+        # The copy of an unassigned query makes a family, which may renumber the other families of one sequence.
+        _, firsts, family_of = np.unique(table["family"][: len(once)], return_index=True, return_inverse=True)
+        columns = (firsts[family_of] * (once["family"] != ""), table["status"], table["confidence"])
+        return np.stack([column[: len(once)].astype(str) for column in columns])
+
+    differs = answers(once) != answers(twice)
     print(f"With {len(chosen)} queries given twice, {np.delete(np.any(differs, axis=0), chosen).sum()} others change.")
 
 
@@ -156,7 +164,10 @@ if __name__ == "__main__":
     proteomes(data, pfam)
     unrelated(scop, {"no library": None, "the example": example, "pfam": pfam}, np.random.default_rng(0))
     given_twice(api.read_proteins(data / PROTEOMES["ecoli"]), pfam, np.random.default_rng(0))
-    many_copies(example.proteins.sequence(0), np.random.default_rng(0))
+    many_copies(
+        example.proteins.sequence(int(np.argsort(example.proteins.lengths)[example.member_count // 2])),
+        np.random.default_rng(0),
+    )
     genomes(data / "formats/orthofinder")
     for name in ("scop95", "pfam", "toxins", "swissprot-pfam"):
         rng = np.random.default_rng(0)

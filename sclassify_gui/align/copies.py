@@ -14,13 +14,14 @@ from sclassify_gui.data.copies import Copies
 from sclassify_gui.runtime.jit import helper, kernel
 from sclassify_gui.runtime.monitor import Monitor
 
-MOST_EDITS = 0.1  # substitutions, insertions and deletions, as a share of the longer sequence
+MOST_EDITS = 0.1  # substitutions, insertions and deletions, as a share of the longer sequence's known residues
 # A near copy never has this many edits in twice as many residues. So a long tag does not make copies of what it is on.
 CROWDED_EDITS = 12
 WORD = 7
 SKETCH = 16  # the words that are kept of each sequence
 LATEST_SHARERS = 8  # of each word, only so many representatives are tried
 RESIDUES_AT_ONCE = 2_000_000
+UNKNOWN_RESIDUE = ord("X")
 NONE = -1
 
 
@@ -54,7 +55,10 @@ def _sketch(letters: np.ndarray, lowest: np.ndarray) -> int:
 @helper
 def _is_near_copy(longer: np.ndarray, shorter: np.ndarray) -> bool:
     """Tell whether a few scattered edits turn one sequence into the other (Ukkonen 1985)."""
-    most = int(MOST_EDITS * len(longer))
+    known_residues = 0
+    for letter in longer:
+        known_residues += letter != UNKNOWN_RESIDUE
+    most = int(MOST_EDITS * known_residues)
     if len(longer) - len(shorter) > most:
         return False
     # For each diagonal, the residues of `longer` that the edits so far can get through.

@@ -113,7 +113,7 @@ def annotation_of(
     """Return the outcome as an annotation in input order. Queries that the batch leaves out are marked as skipped.
 
     The outcome's segments are the batch's queries and then these parts of them. New families are numbered by how many
-    of their segments `is_distinct` marks, so that giving a query twice renames none of them.
+    of their segments `is_distinct` marks, so giving a query twice can rename only families of one distinct sequence.
     """
     rows = batch.graph.rows
     query_count = len(batch.graph.starts) - 1

@@ -89,6 +89,9 @@ def curated(automatic: Annotation, queries: Proteins, edits: Edits) -> Annotatio
     sizes = family_sizes(family_of, len(names))
     by_hand = np.arange(len(names)) >= len(automatic.families)
     new = known + np.flatnonzero((sizes >= np.where(by_hand, 1, 2))[known:])
+    # The rule counts identical sequences once, so a family that it put after a smaller one stays there.
+    automatic_sizes = automatic.sizes[known:]
+    sizes[known : len(automatic.families)] -= automatic_sizes - np.minimum.accumulate(automatic_sizes)
     kept = np.concatenate([np.arange(known), new[np.argsort(-sizes[new], kind="stable")]])
     renumbered = np.full(len(names) + 1, NO_FAMILY)
     renumbered[kept] = np.arange(len(kept))

@@ -93,8 +93,9 @@ class Editor:
         with_residues = segments[self._queries.lengths[self._annotation.segment_queries[segments]] > 0]
         return (*naming, Edit("moved", name, self._keys[with_residues]))
 
-    def exclude(self, queries: np.ndarray) -> Edits:
-        """Return the edits that leave these queries out of the classification."""
+    def exclude(self, segments: np.ndarray) -> Edits:
+        """Return the edits that leave the queries of these segments out of the classification."""
+        queries = self._annotation.segment_queries[segments]
         classified = queries[self._annotation.status[queries] != Status.skipped]
         return (Edit("excluded", "", self._queries.keys[classified]),)
 

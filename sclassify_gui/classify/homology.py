@@ -23,7 +23,7 @@ SUPPORT_WEIGHT = 2.2  # the significance that ten times the support is worth
 WEAK_LINK = 10.0  # a significance within the batch
 WITHIN_PENALTY = 1.0  # the evidence that it costs to cover only one side
 CORE_SHARED = 0.35  # the links must lie in both cores by this share, of their own length or of one side's core
-WHOLE_LIKENESS = 0.2  # links that were not traced are taken to run from end to end if they are this strong
+WHOLE_LIKENESS = 0.2  # links that were not traced are taken to cover the shorter side if they are this strong
 # A weak alignment often stops short. So a core shrinks only where a clear one leaves out a good part of it.
 SHRINKING_HIT = 4.0
 SHRINKING_SHARE = 0.75
@@ -165,7 +165,9 @@ def _evidence(best: float, score: float, log_batch_share: float) -> float:
 def _judge(links: WeightedLinks, score: float, merge: Any) -> bool:
     """Tell whether two groups share a core, and fill in the evidence for that."""
     if not merge.traced and merge.likeness > WHOLE_LIKENESS * merge.pairs:
-        merge.traced = merge.covered = merge.other_covered = merge.core_end = merge.other_core_end = 1.0
+        merge.traced = merge.core_end = merge.other_core_end = 1.0
+        merge.covered = min(math.exp(merge.other_log_length - merge.log_length), 1.0)
+        merge.other_covered = min(math.exp(merge.log_length - merge.other_log_length), 1.0)
     if not (merge.links and merge.traced):
         return False
     criteria = links.criteria
@@ -201,13 +203,13 @@ def _try_merge(
     merge = measures[joined]
     merge.size = clusters.sizes[joined]
     merge.other_size = clusters.sizes[into]
+    merge.log_length = growth.log_lengths[joined] / merge.size
+    merge.other_log_length = growth.log_lengths[into] / merge.other_size
     _measure_links(links, growth, joined, into, merge)
     if not _judge(links, score, merge):
         measures[joined] = measures[-1]  # which stays blank
         return False
     record(taken, joined, joined, partner, score, int(merge.links))
-    merge.log_length = growth.log_lengths[joined] / merge.size
-    merge.other_log_length = growth.log_lengths[into] / merge.other_size
     merge.before = merge.other_before = score
     if growth.last_step[joined] != END:
         merge.before = taken.scores[growth.last_step[joined]]

@@ -228,6 +228,19 @@ class Annotation:
         """The number of segments in each family."""
         return family_sizes(self.segment_families, len(self.families))
 
+    @cached_property
+    def memberships(self) -> tuple[np.ndarray, np.ndarray]:
+        """The families and the queries of all the pairs in which the query, or any piece of it, is in the family."""
+        families = np.append(self.segment_families, self.regions.families)
+        queries = np.append(self.segment_queries, self.regions.queries)
+        count = max(len(self.family_of), 1)
+        return np.divmod(np.unique((families * count + queries)[families != NO_FAMILY]), count)
+
+    @property
+    def used_families(self) -> np.ndarray:
+        """The families that have a query or a piece of one."""
+        return np.unique(self.memberships[0])
+
     @property
     def new_families(self) -> int:
         """The number of families that are not the library's."""

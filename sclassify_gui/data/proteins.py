@@ -97,6 +97,11 @@ class Proteins:
         return stable_hashes(name.encode() + b"\0" + self.letters(index) for index, name in enumerate(self.names))
 
     @cached_property
+    def sequence_keys(self) -> np.ndarray:
+        """A uint64 hash of each sequence alone."""
+        return stable_hashes(map(self.letters, range(len(self))))
+
+    @cached_property
     def file_numbers(self) -> tuple[list[str], np.ndarray]:
         """The files in order of appearance, and each record's index into them."""
         numbers: dict[str, int] = {}
@@ -132,7 +137,7 @@ class Proteins:
     def content_order(self, seed: int = 0) -> np.ndarray:
         """Return the records that have residues, in an order that shuffling the input does not change."""
         if seed not in self._orders:
-            by_sequence = stable_hashes(map(self.letters, range(len(self))), seed)
+            by_sequence = stable_hashes(map(self.letters, range(len(self))), seed) if seed else self.sequence_keys
             order = np.lexsort((stable_hashes(id_.encode() for id_ in self.ids), by_sequence))
             self._orders[seed] = order[self.lengths[order] > 0]
         return self._orders[seed]

@@ -25,7 +25,7 @@ EVERY_QUERY = Link("queries", lambda annotation: np.arange(len(annotation.family
 EVERY_STEP = Link("steps", lambda annotation: np.arange(len(annotation.steps.joined)))
 KNOWN_FAMILIES = Link("families", lambda annotation: np.arange(annotation.known_families))
 NEW_FAMILIES = Link("families", lambda annotation: np.arange(annotation.known_families, len(annotation.families)))
-USED_FAMILIES = Link("families", lambda annotation: np.flatnonzero(annotation.sizes))
+USED_FAMILIES = Link("families", lambda annotation: annotation.used_families)
 
 
 class LinkedView(TableView):

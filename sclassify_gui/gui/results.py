@@ -127,8 +127,10 @@ class Selection:
 
     @classmethod
     def of_families(cls, annotation: Annotation, families: np.ndarray, source: object = None) -> "Selection":
-        """Return a selection of these families, with all their segments."""
-        members = cls.of_segments(annotation, np.flatnonzero(np.isin(annotation.segment_families, families)), source)
+        """Return a selection of these families, with all their segments and the queries that have a region in one."""
+        is_member = np.isin(annotation.segment_families, families)
+        is_member[annotation.regions.queries[np.isin(annotation.regions.families, families)]] = True
+        members = cls.of_segments(annotation, np.flatnonzero(is_member), source)
         return replace(members, families=families, whole_families=True)
 
     @classmethod

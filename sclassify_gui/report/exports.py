@@ -226,6 +226,10 @@ class _Exporter:
             self.left_out.append("The library was not exported, because the project holds only an excerpt of it.")
             return {}
         numbers = np.concatenate([np.zeros(0, np.int64), *self._by_family])
+        # A part that was added to the library comes back as a region of its query.
+        pieces = numbers[numbers >= self._first_query + len(self._result.queries)]
+        added = set(self._result.library.proteins.ids) if len(pieces) else set()
+        numbers = numbers[~np.isin(numbers, [piece for piece in pieces.tolist() if self._names[piece] in added])]
         families = self._family_of[numbers]
         proteins = take_proteins(self._result, numbers)
         # A header's family word is no part of the description, and would be repeated at each export.

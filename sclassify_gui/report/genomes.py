@@ -22,7 +22,9 @@ class Orthogroups(NamedTuple):
     @classmethod
     def of(cls, result: Result) -> "Orthogroups":
         """Return the groups: the orthologues that are in one family as the result stands."""
-        family_of = result.annotation.family_of
+        # Orthologues may differ in which of their regions is the strongest, so each goes by the first of its families.
+        family_of = result.annotation.family_of.copy()
+        np.minimum.at(family_of, result.annotation.regions.queries, result.annotation.regions.families)
         group_of = np.full(len(family_of), NO_GROUP)
         if result.orthologues is None:
             return cls(texts([]), group_of[:0], group_of)
@@ -80,14 +82,13 @@ def _by_file(result: Result, name: str, first: tuple[Column, ...], rows: np.ndar
 def families_by_file(result: Result) -> Table:
     """Return how many queries of each file are in each family, and which families are core or single-copy."""
     annotation = result.annotation
-    used = np.flatnonzero(annotation.sizes)
+    used = annotation.used_families
     first = (
-        Column("family", annotation.families[used], "Each family that has queries."),
+        Column("family", annotation.families[used], "Each family that has a query or a region of one."),
         Column("status", texts(["new", "known"])[(used < annotation.known_families).astype(int)], "Known or new."),
     )
-    members = np.flatnonzero(annotation.segment_families != NO_FAMILY)
-    rows = np.searchsorted(used, annotation.segment_families[members])
-    return _by_file(result, "families_by_file", first, rows, annotation.segment_queries[members])
+    families, queries = annotation.memberships
+    return _by_file(result, "families_by_file", first, np.searchsorted(used, families), queries)
 
 
 def orthogroups(result: Result) -> Table:

@@ -14,17 +14,20 @@ LEAST_SHARE = 0.4  # of the descriptions that say anything
 # What databases and gene finders put round a protein's name.
 _NOT_THE_NAME = re.compile(
     r"""\b(OS|OX|GN|PE|SV|n|Tax|TaxID|RepID)=.*  # UniProt and UniRef
-    | \[[^][]*\]\s*$ | \[\w+=[^][]*\]  # NCBI's organism, and its fields
+    | \[([^][]|\[[^][]*\])*\]\s*$ | \[\w+=[^][]*\]  # NCBI's organism, and its fields
+    | \{.*\}  # ASTRAL's organism
     | (^|\s)\#\s.*  # Prodigal
-    | \((EC\s[^()]*|Fragments?)\) | ,\spartial | MULTISPECIES: | LOW\sQUALITY\sPROTEIN: | PREDICTED:
-    | RecName:\sFull= | ;\s(AltName|Short|Flags).* | \S+=\S*""",
+    | \((EC\s[^()]*|Fragments?|[-+])\) | ,\spartial | \bisoform\s\w+
+    | ^((MULTISPECIES|LOW\sQUALITY\sPROTEIN|PREDICTED|MAG|TPA\w*):?\s)+
+    | RecName:\sFull= | ;\s(AltName|Short|Flags).* | \S+=\S*
+    | (?<!\S)(\w*_\w*|e?AED|QI|mol|type|len|length|score|gene|transcript|chromosome|scaffold|contig|supercontig):\S+""",
     re.VERBOSE,
 )
 _FIELD_WITH_THE_NAME = re.compile(r"\[protein=([^][]*)\]|\bdescription:([^[]*)")  # NCBI's coding sequences; Ensembl
 _HEDGE = re.compile("putative|probable|possible|predicted|conserved|uncharacteri[sz]ed", re.IGNORECASE)
 _EMPTY_WORD = re.compile(
     "proteins?|hypothetical|unknown|unnamed|function|product|domain(-containing)?|containing|(super)?family|subunit"
-    "|chain|component|homolog(ue)?|like|type|isoform|precursor|fragment|large|small|alpha|beta|gamma|inner|outer",
+    "|chain|component|homolog(ue)?|like|type|isoform|precursor|fragment|large|small|alpha|beta|gamma|inner|outer|pep|orf",
     re.IGNORECASE,
 )
 _JOINING_WORDS = frozenset(["of", "and", "or", "the", "for", "in", "to", "with"])

@@ -204,9 +204,12 @@ def _weakest_steps(annotation: Annotation) -> tuple[np.ndarray, np.ndarray]:
     return lowest(steps.scores), lowest(steps.confidences)
 
 
-def _suggested_name(descriptions: list[str], has_whole_members: bool) -> str:
-    """Return a name for a new family. The description of a query is not that of a part of it, so that is said."""
-    name = suggested_name(tuple(islice(dict.fromkeys(descriptions), MOST_DESCRIPTIONS)))
+def _suggested_name(described: list[tuple[str, int]], has_whole_members: bool) -> str:
+    """Return a name for a new family. The description of a query is not that of a part of it, so that is said.
+
+    Each member comes as its description and the label of its sequence, so that an identical record has no second vote.
+    """
+    name = suggested_name(tuple(description for description, _ in islice(dict.fromkeys(described), MOST_DESCRIPTIONS)))
     return name if has_whole_members or not name else f"domain of {name}"
 
 
@@ -234,9 +237,9 @@ def new_families(result: Result) -> Table:
     lengths = sum_by_family(result.members.segments.lengths[members]) / sizes
     wholes = sum_by_family(members < len(queries))
     names = result.segment_names[members].tolist()
-    descriptions = queries.descriptions[owners].tolist()
+    described = list(zip(queries.descriptions[owners].tolist(), queries.sequence_keys[owners].tolist(), strict=True))
     suggested = texts(
-        _suggested_name(descriptions[start : start + whole if whole else end], whole > 0)
+        _suggested_name(described[start : start + whole if whole else end], whole > 0)
         for (start, end), whole in zip(ranges, wholes.tolist(), strict=True)
     )
     columns = (

@@ -35,8 +35,7 @@ def copies_under(settings: Settings, queries: Proteins, monitor: Monitor) -> Cop
     """Return the copies that a job sets aside. Only the calibrated rule does, since the published one counts them."""
     if settings.rule_in_use != "calibrated":
         return Copies.none(len(queries))
-    order = queries.content_order(settings.seed)
-    return find_copies(queries.residues, queries.lengths, order, settings.method != "single", monitor)
+    return find_copies(queries.residues, queries.lengths, queries.content_order(), settings.method != "single", monitor)
 
 
 class EarlierJob(NamedTuple):

@@ -69,7 +69,7 @@ class ProfileScorer(Scorer):
             return SegmentGraph.unlinked(queries.lengths, evidence.copies)
         block = request.block(prepared)
         first = request.first_query
-        order = queries.content_order(request.settings.seed)
+        order = queries.content_order()  # with no seed, so that a job with another one can reuse the graph
         batch = SearchedBatch(queries, order, evidence.query_copies, evidence.hits, first, max(request.batch_space, 1))
         parts = possible_parts(matches, block.encoded.letters[block.aligner.starts[first] :], queries.lengths)
         return segment_graph(block, batch, parts, request.monitor)

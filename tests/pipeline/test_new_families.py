@@ -7,6 +7,7 @@ from support import contents, protein, proteins, read_tsv, relative, write_fasta
 from sclassify_gui import api
 from sclassify_gui.classify.editing import Editor
 from sclassify_gui.data.library import Library
+from sclassify_gui.pipeline.inputs import Inputs
 from sclassify_gui.scorers.executor import Executor
 
 HIS_TAG = "MGSSHHHHHHSSGLVPRGSHM"
@@ -85,7 +86,8 @@ def test_a_tag_joins_nothing_and_hides_no_relative(world, form, library):
     rng = np.random.default_rng(0)
     form = protein(rng, 230) + "{}" if form == "long" else form
     ancestor = protein(rng, 90)
-    batch = [(f"stranger{n}_0", form.format(protein(rng, rng.integers(35, 120)))) for n in range(60)]
+    batch = [(f"stranger{n}_0", form.format(protein(rng, rng.integers(35, 120)))) for n in range(150)]
+    batch += [("bare_0", form.format(""))]
     batch += [(f"kin_{n}", form.format(relative(rng, ancestor, 0.25))) for n in range(4)]
     assert kinds_by_family(api.classify(world.library if library else None, proteins(batch))) == [["kin"] * 4]
 
@@ -209,3 +211,41 @@ def test_a_nearest_family_is_named_only_for_a_hit_beyond_chance(world):
     assert np.isfinite(analysis.annotation.nearest_significances).all()
     assert list(table["nearest_family"]) == [""] * 11 + ["fam0", ""] and np.isnan(table["nearest_evalue"][:11]).all()
     assert not api.tables.new_families(analysis)["nearest_family"].any()
+
+
+@pytest.mark.parametrize("length", [12, 19])
+def test_a_leader_does_not_join_short_peptides(length):
+    rng = np.random.default_rng(0)
+    assert not api.classify(None, proteins([LEADER + protein(rng, length) for _ in range(30)])).annotation.labels.any()
+
+
+def test_isoforms_with_other_ends_are_one_family():
+    rng = np.random.default_rng(0)
+    common = protein(rng, 300)
+    isoforms = [common + protein(rng, length) for length in (25, 40, 60)]
+    orthologues = [relative(rng, each, 0.08) for each in isoforms for _ in range(4)]
+    for batch in (isoforms[:2], isoforms + orthologues):
+        assert set(api.classify(None, proteins(batch)).annotation.labels) == {"new_1"}
+
+
+def test_runs_of_x_make_no_copies():
+    rng = np.random.default_rng(0)
+    assert not api.classify(None, proteins(["X" * 200 + protein(rng, 11) for _ in range(3)])).annotation.labels.any()
+
+
+@pytest.mark.parametrize(
+    ("shared", "before", "is_family"), [(7_000, 2_500, True), (11_000, 3_000, True), (2_000, 6_000, False)]
+)
+def test_very_long_proteins_are_judged_by_their_whole_length(shared, before, is_family):
+    rng = np.random.default_rng(0)
+    core = protein(rng, shared)
+    pair = [protein(rng, before) + relative(rng, core), core + protein(rng, 0 if is_family else before)]
+    assert api.classify(None, proteins(pair)).annotation.labels.all() == is_family
+
+
+def test_a_library_that_has_grown_is_exported_with_each_part_once(fusions, tmp_path):
+    analysis, _ = fusions
+    grown = Inputs.of(analysis.library, analysis.queries).grown(analysis.annotation, np.array([8]))
+    assert grown.library.proteins.lengths[-4:] == pytest.approx([110] * 4, abs=8) and len(grown.queries) == 4
+    api.export(api.classify(grown.library, grown.queries), tmp_path / "out", only=["library"])
+    assert list(api.read_library(tmp_path / "out/library.tsv").labels).count("new_1") == 4

@@ -49,3 +49,15 @@ def test_one_file_is_not_called_core(genomes):
     assert list(api.genomes.families_by_file(analysis)["presence"]) == [""] and not len(
         api.genomes.orthogroups(analysis)
     )
+
+
+def test_every_domain_of_a_fusion_counts_whichever_is_the_strongest(world, tmp_path):
+    rng = np.random.default_rng(0)
+    one, other = world.members[0][1], world.members[8][1]
+    fusions = {"a": one + relative(rng, other, 0.45), "b": relative(rng, one, 0.45) + other}
+    analysis = api.classify(
+        world.library, [write_fasta(tmp_path / f"{name}.fa", [(name, fusions[name])]) for name in "ab"]
+    )
+    families = api.genomes.families_by_file(analysis)
+    assert list(analysis.annotation.labels) == list(families["family"]) == ["fam0", "fam1"]
+    assert list(families["single_copy"]) == ["yes"] * 2 and list(api.genomes.orthogroups(analysis)["queries"]) == [2]

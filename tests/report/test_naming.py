@@ -33,6 +33,16 @@ from sclassify_gui.report.naming import suggested_name
         (["# 3 # 200 # 1 # ID=1_1;partial=00", "# 300 # 900 # 1 # ID=1_2;partial=00"], ""),
         (["Enolase [Bacillus subtilis]", "Catalase [Bacillus subtilis]", "Urease [Bacillus subtilis]"], ""),
         (["family=new_1 run=0123abcd Enolase 1", "family=new_1 run=0123abcd Enolase 2"], "Enolase"),
+        (["MAG TPA: hypothetical protein [[Clostridium] scindens]"] * 2, ""),
+        (["PREDICTED: uncharacterized protein LOC101 isoform X1"] * 2, ""),
+        (["pep chromosome:GRCh38:1:5:90:1 gene:ENSG01.1 gene_biotype:protein_coding"] * 2, ""),
+        (["protein AED:0.12 eAED:0.12 QI:0|0|1", "ORF type:complete len:200 (+)"], ""),
+        (
+            ["mol:protein length:154 MYOGLOBIN", "a.1.1.2 (A:) Myoglobin {Horse (Equus caballus) [TaxId: 9796]}"],
+            "MYOGLOBIN",
+        ),
+        (["UDP-glucose:glycoprotein glucosyltransferase"] * 2, "UDP-glucose:glycoprotein glucosyltransferase"),
+        (["elongation factor Tu"] * 20 + ["transposase IS3", "transposase IS5"], "elongation factor Tu"),
         (["", ""], ""),
     ],
 )

@@ -82,7 +82,7 @@ def test_every_export_reads_back(tmp_path_factory, ids, families, description):
         == len((out / "assignments.tsv").read_text("utf-8").splitlines()) - 1
         == 6
     )
-    assert len({row["query"] for row in read_tsv(out / "regions.tsv")}) == 5
+    assert [row["status"] for row in read_tsv(out / "regions.tsv")] == ["known"] * 2 + ["new"] * 3
 
 
 def test_the_table_gives_back_ids_names_and_descriptions_unchanged(tmp_path):

@@ -10,7 +10,7 @@ import numpy as np
 
 from sclassify_gui.align.block import SequenceBlock
 from sclassify_gui.align.evalues import GAPPED_LAMBDA, K, bit_score
-from sclassify_gui.align.profiles import profile_of
+from sclassify_gui.align.profiles import LONGEST_PROFILE, profile_of
 from sclassify_gui.align.simd import Width, native_width
 from sclassify_gui.align.smith_waterman import Aligner, profile_scores
 from sclassify_gui.data.arrays import offsets
@@ -18,7 +18,7 @@ from sclassify_gui.data.hits import Pairs, rounded_significances
 from sclassify_gui.data.links import UNTRACED, Links, SegmentGraph, span_ends
 from sclassify_gui.runtime.jit import kernel
 from sclassify_gui.runtime.monitor import Monitor
-from sclassify_gui.scorers.linking.spans import trace_profile
+from sclassify_gui.scorers.linking.spans import MOST_CELLS, trace_profile
 from sclassify_gui.scorers.matching.measuring import profile_significance
 
 MOST_SEEDS = 8  # that one segment is tried against
@@ -81,14 +81,15 @@ def _fit_profile(
         bits[at] = bit_score(scores[at])
         if GAPPED_LAMBDA * scores[at] - math.log(K * len(letters) * len(profile)) > LEAST_SCANNED * math.log(10):
             significances[at] = profile_significance(profile, letters, scores[at])
-        if significances[at] >= least:
+        # A profile that was cut short says nothing of how much of a member is covered.
+        if significances[at] >= least and len(profile) < LONGEST_PROFILE and len(profile) * len(letters) <= MOST_CELLS:
             trace_profile(aligner, width, profile, letters, ends[at])
 
 
 def profile_links(
     block: SequenceBlock, sequences: np.ndarray, graph: SegmentGraph, has_tag: np.ndarray, monitor: Monitor
 ) -> Links:
-    """Return a bundle for each segment that fits the profile of another seed. It ends at its best hit in that seed.
+    """Return a link for each segment that fits the profile of another seed. It ends at its best hit in that seed.
 
     Segment s is the block's sequence `sequences[s]`, and `has_tag` has a value for each of the graph's links.
     """

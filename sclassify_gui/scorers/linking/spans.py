@@ -1,63 +1,30 @@
-"""Where a hit lies in its two segments, and how much of it is due to a tag or a leader that they share."""
+"""Where each hit lies in its two segments."""
 
-import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from sclassify_gui.align.block import SequenceBlock
-from sclassify_gui.align.evalues import GAPPED_LAMBDA, K
-from sclassify_gui.align.scoring import GAP_EXTEND, GAP_OPEN, MATRIX, UNKNOWN
+from sclassify_gui.align.scoring import GAP_EXTEND, GAP_OPEN, MATRIX
 from sclassify_gui.align.simd import Width, native_width
 from sclassify_gui.align.smith_waterman import Aligner
 from sclassify_gui.align.trace import GAP, Gaps, scores_by_letter, trace
 from sclassify_gui.data.arrays import cuts
-from sclassify_gui.data.hits import LOOSEST_CUTOFF, Hits, rounded_significances, threshold_for
+from sclassify_gui.data.hits import LOOSEST_CUTOFF, Hits, threshold_for
 from sclassify_gui.data.links import SPAN_STEPS, UNTRACED, Links, mirrored_spans, span_ends
 from sclassify_gui.runtime.allocate import allocate
 from sclassify_gui.runtime.jit import helper, kernel
 from sclassify_gui.runtime.monitor import Monitor
+from sclassify_gui.scorers.linking.tags import TAG_SCORES, best_run, set_tags_aside, unmasked_count, without_tags
 
 MOST_TRACED = 24  # of each segment's hits: the strongest few, and others spread evenly down to the weakest
 STRONGEST_TRACED = 8
-LONGEST_TRACED = 5_000  # a longer segment is judged by this much of its start
+MOST_CELLS = 100_000_000  # of an alignment that is traced, which takes a byte for each
 CELLS_AT_ONCE = 200_000_000
 # An alignment runs on by chance. Its ends are left out where they score under this share of its mean per column.
 LEAST_DENSITY = 0.3
 UNSEEN_SCORE = 40.0  # it also stops short, where the rest would add no more than this at the same mean
-
-# A tag is a nearly identical stretch at an end of two proteins that are far less alike elsewhere.
-SHORTEST_TAG = 6  # identical residues
-TAG_MISMATCH = 5  # the identical residues that it takes to make up for a column that is not
-MOST_TAGS = 2
-SHORTEST_REST = 20  # with less than this beside the stretch, the two are variants of one protein
-LEAST_REST = 0.06  # the same, as a share of the length
-REST_IDENTITY = 0.5
-
-
-@helper
-def _best_run(values: np.ndarray, less: float) -> tuple[float, int, int]:
-    """Return the greatest sum of consecutive values, with `less` taken from each, and the run's start and end."""
-    best = (0.0, 0, 0)
-    total = 0.0
-    start = 0
-    for at, value in enumerate(values):
-        total += value - less
-        if total <= 0:
-            total = 0.0
-            start = at + 1
-        elif total > best[0]:
-            best = (total, start, at + 1)
-    return best
-
-
-@helper
-def _unmasked(letters: np.ndarray) -> int:
-    """Return the number of residues that the search sees."""
-    count = 0
-    for letter in letters:
-        count += letter != UNKNOWN
-    return count
 
 
 @helper
@@ -82,9 +49,9 @@ def _shared_stretch(
     That is the bulk of the alignment with the columns that bound its `tags`, and as much more on either side as
     would be too faint to show.
     """
-    score, start, end = _best_run(values, 0.0)
+    score, start, end = best_run(values, 0.0)
     density = max(score, 1.0) / max(end - start, 1)
-    _, start, end = _best_run(values, LEAST_DENSITY * density)
+    _, start, end = best_run(values, LEAST_DENSITY * density)
     first = path[min(start, tags[0])]
     last = path[max(end, tags[1]) - 1]
     unseen = int(UNSEEN_SCORE / density)
@@ -96,56 +63,16 @@ def _shared_stretch(
 @helper
 def _write_span(letters: np.ndarray, start: int, end: int, ends: np.ndarray) -> None:
     """Write where a stretch of a sequence lies among its unmasked residues, in steps."""
-    total = max(_unmasked(letters), 1)
-    ends[0] = min(SPAN_STEPS * _unmasked(letters[:start]) // total, SPAN_STEPS - 1)
-    ends[1] = max(SPAN_STEPS * _unmasked(letters[:end]) // total, ends[0] + 1)
+    total = max(unmasked_count(letters), 1)
+    ends[0] = min(SPAN_STEPS * unmasked_count(letters[:start]) // total, SPAN_STEPS - 1)
+    ends[1] = max(SPAN_STEPS * unmasked_count(letters[:end]) // total, ends[0] + 1)
 
 
 @helper
-def _is_near_an_end(length: int, first: int, last: int) -> bool:
-    """Tell whether a stretch is no further from an end of its sequence than it is long."""
-    return min(first, length - 1 - last) <= last - first
-
-
-@helper
-def _set_tags_aside(one: np.ndarray, other: np.ndarray, path: np.ndarray, values: np.ndarray) -> tuple[int, int, int]:
-    """Clear the columns of any tags in `values`. Return the tags' residues, and the columns that bound them."""
-    sameness = np.full(len(path), -1.0 * TAG_MISMATCH)
-    identical = 0
-    for step in range(len(path)):
-        if path[step, 0] != GAP and path[step, 1] != GAP and one[path[step, 0]] == other[path[step, 1]]:
-            sameness[step] = one[path[step, 0]] != UNKNOWN
-            identical += one[path[step, 0]] != UNKNOWN
-    is_tag = np.zeros(len(path), np.bool_)
-    residues = 0
-    for _ in range(MOST_TAGS):
-        score, start, end = _best_run(sameness, 0.0)
-        ends_one = _is_near_an_end(len(one), path[start, 0], path[end - 1, 0])
-        ends_other = _is_near_an_end(len(other), path[start, 1], path[end - 1, 1])
-        for step in range(start, end):
-            if score >= SHORTEST_TAG and ends_one and ends_other:
-                is_tag[step] = True
-                residues += sameness[step] != 0
-                identical -= sameness[step] == 1
-            sameness[step] = -np.inf
-
-    length = min(_unmasked(one), _unmasked(other))
-    rest = length - residues
-    first = len(path)
-    last = 0
-    if rest < max(SHORTEST_REST, LEAST_REST * length) or identical >= REST_IDENTITY * rest:
-        return 0, first, last
-    for step in range(len(path)):
-        if is_tag[step]:
-            values[step] = 0
-            first = min(first, step)
-            last = step + 1
-    return residues, first, last
-
-
-@helper
-def _trace_pair(aligner: Aligner, width: Width, one: np.ndarray, other: np.ndarray, ends: np.ndarray) -> float:
-    """Write a pair's four `span_ends`. Return -log10 P of what is left of it without its tags, or infinity."""
+def _trace_pair(
+    aligner: Aligner, width: Width, one: np.ndarray, other: np.ndarray, ends: np.ndarray, found: Any
+) -> None:
+    """Write a pair's four `span_ends`, and fill in its TAG_SCORES."""
     scores = np.empty((len(other), len(MATRIX)), np.int8)
     for column in range(len(other)):
         for letter in range(len(MATRIX)):
@@ -153,23 +80,18 @@ def _trace_pair(aligner: Aligner, width: Width, one: np.ndarray, other: np.ndarr
     by_letter = scores_by_letter(scores, width, np.int64(0))
     score, path = trace(by_letter, one, Gaps(GAP_OPEN, GAP_EXTEND), width, aligner.stop)
     if not score:
-        return -np.inf
+        return
     values = _column_scores(scores, one, path)
-    tag_residues, tag_start, tag_end = _set_tags_aside(one, other, path, values)
-    start, end, other_start, other_end = _shared_stretch(values, path, (len(one), len(other)), (tag_start, tag_end))
+    tags = set_tags_aside(one, other, path, values, found)
+    start, end, other_start, other_end = _shared_stretch(values, path, (len(one), len(other)), tags)
     _write_span(one, start, end, ends[:2])
     _write_span(other, other_start, other_end, ends[2:])
-    if not tag_residues:
-        return np.inf
-    cells = max(len(one) - tag_residues, 1) * max(len(other) - tag_residues, 1)
-    return (GAPPED_LAMBDA * _best_run(values, 0.0)[0] - math.log(K * cells)) / math.log(10)
 
 
 @helper
 def trace_profile(aligner: Aligner, width: Width, scores: np.ndarray, letters: np.ndarray, ends: np.ndarray) -> None:
     """Write the four `span_ends` of a sequence's alignment with a profile."""
     by_letter = scores_by_letter(scores, width, np.int64(0))
-    letters = letters[:LONGEST_TRACED]
     score, path = trace(by_letter, letters, Gaps(GAP_OPEN, GAP_EXTEND), width, aligner.stop)
     if score:
         values = _column_scores(scores, letters, path)
@@ -181,15 +103,15 @@ def trace_profile(aligner: Aligner, width: Width, scores: np.ndarray, letters: n
 
 @kernel
 def _trace_pairs(
-    aligner: Aligner, width: Width, ones: np.ndarray, others: np.ndarray, ends: np.ndarray, untagged: np.ndarray
+    aligner: Aligner, width: Width, ones: np.ndarray, others: np.ndarray, ends: np.ndarray, scores: np.ndarray
 ) -> None:
-    """Fill `ends` and `untagged` with what `_trace_pair` finds for each pair of sequences."""
+    """Fill `ends` and `scores` with what `_trace_pair` finds for each pair of sequences."""
     letters = aligner.letters
     starts = aligner.starts
     for pair in range(len(ones)):
-        one = letters[starts[ones[pair]] : starts[ones[pair] + 1]][:LONGEST_TRACED]
-        other = letters[starts[others[pair]] : starts[others[pair] + 1]][:LONGEST_TRACED]
-        untagged[pair] = _trace_pair(aligner, width, one, other, ends[pair])
+        one = letters[starts[ones[pair]] : starts[ones[pair] + 1]]
+        other = letters[starts[others[pair]] : starts[others[pair] + 1]]
+        _trace_pair(aligner, width, one, other, ends[pair], scores[pair])
 
 
 def _hits_to_trace(hits: Hits, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -234,14 +156,17 @@ def with_spans(
     rows, targets = _hits_to_trace(hits, ranks)
     ones, others = np.where(ranks[rows] < ranks[targets], [rows, targets], [targets, rows]).astype(np.int64)
     ones, others = np.divmod(np.unique(ones * count + others), max(count, 1))
+    lengths = block.lengths[sequences]
+    fits = lengths[ones] * lengths[others] <= MOST_CELLS
+    ones = ones[fits]
+    others = others[fits]
     spans = np.full(len(ones), UNTRACED, np.uint32)
-    untagged = np.empty(len(ones))
+    scores = np.zeros(len(ones), TAG_SCORES)
 
     def trace_some(some: slice) -> None:
         pairs = (sequences[ones[some]], sequences[others[some]])
-        _trace_pairs(block.aligner, native_width(), *pairs, span_ends(spans[some]), untagged[some])
+        _trace_pairs(block.aligner, native_width(), *pairs, span_ends(spans[some]), scores[some])
 
-    lengths = np.minimum(block.lengths[sequences], LONGEST_TRACED)
     monitor.collect("Locating hits", trace_some, list(cuts(lengths[ones] * lengths[others], CELLS_AT_ONCE)))
 
     rows = np.append(ones, others)
@@ -254,17 +179,8 @@ def with_spans(
     all_spans[:] = UNTRACED
     all_spans[traced] = np.append(spans, mirrored_spans(spans))[order]
 
-    # A hit that was not traced is put down to a tag if both of its segments have one as strong that was.
-    weakest = threshold_for(LOOSEST_CUTOFF)
-    ceilings = np.tile(untagged, 2)[order] - math.log10(space)
-    by_tag_alone = np.full(count, -np.inf, np.float32)
-    np.maximum.at(by_tag_alone, rows[ceilings < weakest], hits.significances[traced[ceilings < weakest]])
-    is_kept = hits.per_hit(
-        lambda pairs: pairs.significances > np.minimum(by_tag_alone[pairs.rows], by_tag_alone[pairs.targets]), bool
-    )
-    is_kept[traced] = ceilings >= weakest
-    significances = hits.per_hit(lambda pairs: pairs.significances, np.float32)
-    significances[traced] = np.minimum(significances[traced], rounded_significances(np.maximum(ceilings, weakest)))
-    has_tag = np.zeros(len(hits), bool)
-    has_tag[traced] = np.isfinite(ceilings)
+    ceilings = without_tags(hits, traced, np.tile(scores, 2)[order], lengths, space)
+    has_tag = np.isfinite(ceilings)
+    is_kept = ceilings >= threshold_for(LOOSEST_CUTOFF)
+    significances = np.minimum(hits.significances, ceilings, out=ceilings)
     return Links.of(replace(hits, significances=significances), all_spans).where(is_kept), has_tag[is_kept]
