@@ -37,6 +37,12 @@ def _with_pinned_families(assignments: Table, pinned: Annotation, differs: np.nd
     return replace(assignments, columns=(*columns[:WAS_COLUMN], was, *columns[WAS_COLUMN:]))
 
 
+def _with_names_first(new_families: Table) -> Table:
+    """Return the table with its last column, the suggested name, where it is seen without scrolling."""
+    family, size, *others, suggested_name = new_families.columns
+    return replace(new_families, columns=(family, size, suggested_name, *others))
+
+
 @dataclass(frozen=True, eq=False)
 class Results:
     """An analysis of sequences with its plotted lines and its tables, ready to be shown."""
@@ -82,7 +88,7 @@ class Results:
             tradeoffs=tradeoff_series(analysis),
             assignments=assignments,
             merges=tables.merges(analysis),
-            new_families=tables.new_families(analysis),
+            new_families=_with_names_first(tables.new_families(analysis)),
             families_by_file=genomes.families_by_file(analysis),
             orthogroups=genomes.orthogroups(analysis),
             problems=earlier.problems if earlier else problem_table(job.problems),

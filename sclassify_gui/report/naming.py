@@ -9,7 +9,7 @@ from sclassify_gui.io.labels.headers import EXPORTED_HEADER
 
 MOST_DESCRIPTIONS = 24  # that are read of one family
 LONGEST_PHRASE = 10  # words
-LEAST_SHARE = 0.4  # of the descriptions that say anything
+LEAST_SHARE = 0.3  # of the descriptions that say anything
 
 # What databases and gene finders put round a protein's name.
 _NOT_THE_NAME = re.compile(
@@ -31,6 +31,7 @@ _EMPTY_WORD = re.compile(
     re.IGNORECASE,
 )
 _JOINING_WORDS = frozenset(["of", "and", "or", "the", "for", "in", "to", "with"])
+_ADJECTIVE = re.compile(r".*(onal|omal|ial|ic|ive|ory|-type|-binding|-dependent|-specific)", re.IGNORECASE)
 _GENE_OR_NUMBER = re.compile(r"[\W\d_]+|.|Y[a-z]{2}[A-Z]|[A-Za-z]+_?\d{3,}\w*")  # such as 2, A, YbaB or MG_123
 
 
@@ -52,7 +53,9 @@ def _phrases(description: str) -> dict[str, str]:
     for start in range(len(words)):
         for end in range(start + 1, min(start + LONGEST_PHRASE, len(words)) + 1):
             phrase = " ".join(words[start:end])
-            dangles = not _JOINING_WORDS.isdisjoint((words[start], words[end - 1]))
+            dangles = not _JOINING_WORDS.isdisjoint((words[start], words[end - 1])) or _ADJECTIVE.fullmatch(
+                words[end - 1]
+            )
             if any(says_something[start:end]) and not dangles and phrase.count("(") == phrase.count(")"):
                 found[phrase.lower()] = phrase
     return found

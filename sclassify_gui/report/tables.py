@@ -247,7 +247,6 @@ def new_families(result: Result) -> Table:
             "family", annotation.families[annotation.known_families :], "Numbered by distinct sequences, most first."
         ),
         Column("size", sizes, "Members."),
-        Column("suggested_name", suggested, "What the members' descriptions have in common."),
         score_column(score, "weakest_step", "The lowest score among the family's merge steps."),
         confidence_column(confidence, help_="The lowest among the family's merge steps."),
         Column("mean_length", lengths, "Residues.", "{:.0f}".format),
@@ -256,6 +255,7 @@ def new_families(result: Result) -> Table:
         Column(
             "members", texts(" ".join(names[start:end]) for start, end in ranges), "Their ids. A part is id/start-end."
         ),
+        Column("suggested_name", suggested, "What the members' descriptions have in common."),
     )
     return Table("new_families", columns)
 

@@ -16,7 +16,8 @@ EVEN_FACTORS = np.ones(3)  # the factors of `Odds.confidences` for a batch like 
 CONFIDENCES = np.unique([float(confidence_text(1 / (1 + np.exp(-odds)))) for odds in np.arange(-9, 9, 0.05)])
 CAUTIOUS_CONFIDENCE = 0.5
 CAUTIOUS_CUTOFF = 0.01  # with a confidence beside it, this need not be as tight as the published rule's
-LEAST_MERGE_CONFIDENCE = 0.4  # a family left in two costs about as much as two families made one
+# Every merge that is on offer joins homologues, so a wrong one costs less than a family that is left in two.
+LEAST_MERGE_CONFIDENCE = 0.33
 # Unless the user gives a limit, `auto` goes no lower than this proposal's confidence, even if the curves allow it.
 UNLIKELY_PROPOSAL = Odds(np.array([0.4]), np.array([0.9]), np.array([np.inf]))
 LEAST_CONFIDENCE = 0.1  # among strangers, even a small share of them would outnumber the true members

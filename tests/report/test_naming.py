@@ -43,6 +43,10 @@ from sclassify_gui.report.naming import suggested_name
         ),
         (["UDP-glucose:glycoprotein glucosyltransferase"] * 2, "UDP-glucose:glycoprotein glucosyltransferase"),
         (["elongation factor Tu"] * 20 + ["transposase IS3", "transposase IS5"], "elongation factor Tu"),
+        (
+            ["transcriptional regulator"] * 2 + ["transcriptional repressor", "transcriptional activator"],
+            "transcriptional regulator",
+        ),
         (["", ""], ""),
     ],
 )
