@@ -54,13 +54,19 @@ class Profiles(NamedTuple):
 
 
 @helper
-def single_sequence_profile(letters: np.ndarray) -> np.ndarray:
-    """Return a single protein's profile: the matrix's row for each of its first LONGEST_PROFILE letters."""
-    scores = np.empty((min(len(letters), LONGEST_PROFILE), len(MATRIX)), np.int8)
+def matrix_rows(letters: np.ndarray) -> np.ndarray:
+    """Return the matrix's row for each of these letters."""
+    scores = np.empty((len(letters), len(MATRIX)), np.int8)
     for column in range(len(scores)):
         for letter in range(len(MATRIX)):
             scores[column, letter] = MATRIX[letters[column], letter]
     return scores
+
+
+@helper
+def single_sequence_profile(letters: np.ndarray) -> np.ndarray:
+    """Return a single protein's profile, which covers its first LONGEST_PROFILE letters."""
+    return matrix_rows(letters[:LONGEST_PROFILE])
 
 
 @helper

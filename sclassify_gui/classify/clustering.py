@@ -8,16 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sclassify_gui.classify.criteria import OF_WHOLE_PROTEINS, Criteria, criteria_for, least_evidence
+from sclassify_gui.classify.criteria import LEAST_EVIDENCE, OF_WHOLE_PROTEINS, Criteria, criteria_for, tightened
 from sclassify_gui.classify.features import asinh_scale
 from sclassify_gui.classify.graph import Graph, Joins, new_joins, new_tally, record
-from sclassify_gui.classify.homology import (
-    MERGE_MEASURES,
-    Growth,
-    WeightedLinks,
-    retry_merges,
-    take_merges,
-)
+from sclassify_gui.classify.homology import MERGE_MEASURES, Growth, WeightedLinks, retry_merges, take_merges
 from sclassify_gui.classify.link_weights import WITHIN_WEIGHT, as_graph, link_weights
 from sclassify_gui.classify.logistic import column_names, feature_table, on_grid
 from sclassify_gui.classify.merging import merge_best_first
@@ -53,44 +47,69 @@ def _best_earlier(graph: Graph, joins: Joins) -> None:
         record(joins, query, query, best, weight, int(weight > 0))
 
 
+class _Round(NamedTuple):
+    """Steps that were proposed together, and the weights of the links that they came from."""
+
+    proposed: Joins
+    weights: np.ndarray
+    has_retries: bool
+
+
 class _Grower:
-    """Grows groups over a graph in rounds. Each round returns the groups that joined others in it, in order."""
+    """Grows groups over a graph in rounds, and takes only the steps that meet the criteria."""
 
     def __init__(self, graph: SegmentGraph, criteria: Criteria) -> None:
         self._criteria = criteria
         self._graph = graph
         self._count = graph.links.row_count
+        self._rounds: list[_Round] = []
         self.growth = Growth.apart(on_grid(np.log(graph.segments.lengths)))
+        self.order = np.zeros(0, np.int64)  # the groups that have joined others
         self.taken = new_joins(self._count)  # these two have a row for each group that may join another
         self.measures = np.zeros(self._count + 1, MERGE_MEASURES)
 
-    def _take(self, proposed: Joins, weights: np.ndarray, retry: bool) -> np.ndarray:
-        """Take the proposed steps that keep a shared core."""
-        links = WeightedLinks.of(self._graph, weights, self._criteria)
-        take_merges(links, self.growth, proposed, self.taken, self.measures)
-        is_refused = self.taken.pairs[proposed.joined] == 0
-        if retry:
-            refused = proposed.joined[is_refused]
-            retry_merges(links, self.growth, refused, new_tally(self._count), self.taken, self.measures)
-        order = proposed.joined[np.argsort(is_refused, kind="stable")]
-        return order[self.taken.pairs[order] > 0]
+    def _take(self, steps: _Round) -> None:
+        self._rounds.append(steps)
+        links = WeightedLinks.of(self._graph, steps.weights, self._criteria)
+        joined = steps.proposed.joined
+        joined = joined[self.taken.pairs[joined] == 0]
+        take_merges(links, self.growth, steps.proposed, self.taken, self.measures)
+        is_refused = self.taken.pairs[joined] == 0
+        if steps.has_retries:
+            retry_merges(links, self.growth, joined[is_refused], new_tally(self._count), self.taken, self.measures)
+        joined = joined[np.argsort(is_refused, kind="stable")]
+        self.order = np.append(self.order, joined[self.taken.pairs[joined] > 0])
 
-    def by_average(self, weights: np.ndarray, least_score: float = 0.0) -> np.ndarray:
+    def by_average(self, weights: np.ndarray, least_score: float = 0.0) -> None:
         """Merge the groups so far by average linkage, down to this score."""
         proposed = new_joins(self._count)
         merge_best_first(as_graph(self._graph, weights), 0.0, new_tally(self._count), proposed, self.growth.clusters)
-        return self._take(proposed.where(proposed.scores > least_score), weights, retry=not least_score)
+        self._take(_Round(proposed.where(proposed.scores > least_score), weights, has_retries=not least_score))
 
-    def by_best_earlier(self, weights: np.ndarray) -> np.ndarray:
+    def by_best_earlier(self, weights: np.ndarray) -> None:
         """Tie each segment to its best earlier one."""
         proposed = new_joins(self._count)
         _best_earlier(as_graph(self._graph, weights), proposed)
-        return self._take(proposed.taken()[0], weights, retry=False)
+        self._take(_Round(proposed.taken()[0], weights, has_retries=False))
+
+    def beyond_chance(self) -> "_Grower":
+        """Return the groups as they grow without the steps that are too weak for this batch.
+
+        Those cannot just be dropped, since a later step may have joined a group for the sake of what they brought in.
+        """
+        evidence = self.measures["evidence"][self.order]
+        criteria = tightened(self._criteria, evidence, int(self._graph.copies.is_representative.sum()))
+        if (evidence >= criteria.least_evidence).all():
+            return self
+        again = _Grower(self._graph, criteria)
+        for steps in self._rounds:
+            again._take(steps)
+        return again
 
 
 def seeds_of(graph: SegmentGraph) -> np.ndarray:
     """Return a label for each segment, which is one of the segments of its seed."""
-    grower = _Grower(graph, OF_WHOLE_PROTEINS)
+    grower = _Grower(graph, OF_WHOLE_PROTEINS._replace(least_evidence=LEAST_EVIDENCE))
     grower.by_average(link_weights(graph, within_weight=0), SEED_SCORE)
     return grower.growth.clusters.group_of
 
@@ -140,24 +159,21 @@ def feature_names() -> list[str]:
 
 
 def grow(graph: SegmentGraph, method: Method, with_coverage: bool) -> Tree:
-    """Return the tree of merges over a batch that is in content order. Under `single` it has no steps.
+    """Return the tree of merges over a batch that is in content order. Under `single` it has no links.
 
     Unless `with_coverage`, a core that is only a small part of the members is enough.
     """
-    criteria = criteria_for(graph, with_coverage)
-    grower = _Grower(graph, criteria)
-    within_weight = WITHIN_WEIGHT if with_coverage else None
+    grower = _Grower(graph, criteria_for(graph, with_coverage))
+    weights = link_weights(graph, WITHIN_WEIGHT if with_coverage else None)
     if method == "set":
         # A hit to a profile stands for a whole seed, so the seeds must form first.
-        weights = link_weights(graph, within_weight=0)
-        weights *= graph.links.per_hit(lambda pairs: graph.seeds[pairs.rows] == graph.seeds[pairs.targets], bool)
-        order = grower.by_average(weights)
-        del weights
-        order = np.append(order, grower.by_average(link_weights(graph, within_weight)))
+        in_seeds = link_weights(graph, within_weight=0)
+        in_seeds *= graph.links.per_hit(lambda pairs: graph.seeds[pairs.rows] == graph.seeds[pairs.targets], bool)
+        grower.by_average(in_seeds)
+        grower.by_average(weights)
     else:
-        # A profile is built from later segments too, so it has no say here.
-        order = grower.by_best_earlier(link_weights(graph, within_weight) * ~graph.links.by_profile)
-    evidence = grower.measures["evidence"][order]
-    order = order[evidence >= least_evidence(evidence, int(graph.copies.is_representative.sum()), criteria)]
-    joins = grower.taken.where(order)
-    return Tree(joins.joined, joins.into, feature_table(_columns(joins.scores, grower.measures[order])))
+        weights[graph.links.by_profile] = 0  # a profile is built from later segments too
+        grower.by_best_earlier(weights)
+    grower = grower.beyond_chance()
+    joins = grower.taken.where(grower.order)
+    return Tree(joins.joined, joins.into, feature_table(_columns(joins.scores, grower.measures[grower.order])))

@@ -28,14 +28,14 @@ class Criteria(NamedTuple):
     one_covered: float
     other_covered: float  # these two are for the second case
     within_density: float  # the share of the pairs of members that have a link
-    takes_weak_merges: bool  # where the batch has far more of them than chance would give
+    least_evidence: float  # if it is below SURE_EVIDENCE, `tightened` raises it to suit the batch
 
 
-OF_DOMAINS = Criteria(0.6, 0.3, 0.65, 0.0, 0.0, True)
+OF_DOMAINS = Criteria(0.6, 0.3, 0.65, 0.0, 0.0, LEAST_EVIDENCE)
 # Whole proteins share accessory domains. Their membrane helices and motifs also make more weak hits than chance does.
-OF_WHOLE_PROTEINS = Criteria(0.6, 0.6, 0.8, 0.3, 0.4, False)
+OF_WHOLE_PROTEINS = Criteria(0.6, 0.6, 0.8, 0.3, 0.4, SURE_EVIDENCE)
 # A library with such families has shown the fitted model all of that, so the model is left to judge.
-OF_SHARED_DOMAINS = Criteria(0.0, 0.0, 0.0, 0.0, 0.0, True)
+OF_SHARED_DOMAINS = Criteria(0.0, 0.0, 0.0, 0.0, 0.0, LEAST_EVIDENCE)
 
 
 def partial_share(graph: SegmentGraph, families: np.ndarray | None = None) -> float:
@@ -67,17 +67,15 @@ def criteria_for(graph: SegmentGraph, with_coverage: bool) -> Criteria:
     return OF_DOMAINS if partial_share(graph) < WHOLE_PROTEINS else OF_WHOLE_PROTEINS
 
 
-def least_evidence(evidence: np.ndarray, segments: int, criteria: Criteria) -> float:
-    """Return the evidence that a merge needs, given that of all the merges among so many distinct segments.
+def tightened(criteria: Criteria, evidence: np.ndarray, segments: int) -> Criteria:
+    """Return the criteria for a batch of so many distinct segments, in which they gave merges with this evidence.
 
-    It falls below SURE_EVIDENCE for as long as chance explains few of the merges that this lets in.
+    The evidence that is needed falls below SURE_EVIDENCE for as long as chance explains few of the merges let in.
     """
-    if not criteria.takes_weak_merges:
-        return SURE_EVIDENCE
     groups = segments - np.count_nonzero(evidence >= SURE_EVIDENCE)
-    levels = np.arange(SURE_EVIDENCE, LEAST_EVIDENCE, -0.1)
+    levels = np.arange(SURE_EVIDENCE, criteria.least_evidence, -0.1)
     ordered = np.sort(evidence)
     others = np.searchsorted(ordered, levels + 1) - np.searchsorted(ordered, levels) - 1
     by_chance = groups * CHANCE_MERGES / CHANCE_DECAY**levels
     is_reached = np.logical_and.accumulate(by_chance <= MOST_BY_CHANCE * others)
-    return float(levels[is_reached].min(initial=SURE_EVIDENCE))
+    return criteria._replace(least_evidence=float(levels[is_reached].min(initial=SURE_EVIDENCE)))

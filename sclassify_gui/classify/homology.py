@@ -1,7 +1,7 @@
 """Take only the merges that leave every member of a group with one homologous core, and measure them.
 
-Each member has a core: the stretch that is known to be shared by
-its whole group, which at first is all of it. A link counts as far as it lies in the cores at both of its ends.
+Each member has a core: the stretch that is known to be shared by its whole group, which at first is all of it. A link
+counts as far as it lies in the cores at both of its ends.
 """
 
 import math
@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sclassify_gui.classify.clusters import END, Clusters, unite
-from sclassify_gui.classify.criteria import LEAST_EVIDENCE, Criteria
+from sclassify_gui.classify.criteria import Criteria
 from sclassify_gui.classify.graph import Joins, Tally, add, record, take
 from sclassify_gui.classify.link_weights import strength
 from sclassify_gui.data.hits import pair_count
 from sclassify_gui.data.links import SPAN_STEPS, SegmentGraph, span_ends
+from sclassify_gui.data.matches import NO_HIT
 from sclassify_gui.data.ranking import keep
 from sclassify_gui.runtime.jit import helper, kernel
 
@@ -27,6 +28,8 @@ WHOLE_LIKENESS = 0.2  # links that were not traced are taken to cover the shorte
 # A weak alignment often stops short. So a core shrinks only where a clear one leaves out a good part of it.
 SHRINKING_HIT = 4.0
 SHRINKING_SHARE = 0.75
+SMALLEST_CORE = 0.02  # of what it was; less is no more than the noise in the spans
+TRACED_WEIGHTS = (0.5, 20.0)  # a traced link counts by its significance above NO_HIT, within these bounds
 RETRIES = 3  # the other groups that one may try, once its merge has been refused
 
 # What is measured of each merge. The "other" group is the one that is joined.
@@ -134,7 +137,7 @@ def _measure_links(links: WeightedLinks, growth: Growth, joined: int, into: int,
             count = pair_count(links.counts, link)
             if links.ends[link, 1]:
                 # A link that covers too little has no weight in the tree, but here it speaks against the merge.
-                weight = count * min(max(significance + 1.5, 0.5), 20.0)
+                weight = count * min(max(significance - NO_HIT, TRACED_WEIGHTS[0]), TRACED_WEIGHTS[1])
                 _add_traced(links.ends[link], growth.cores[member], growth.cores[target], weight, merge)
             if links.weights[link] > 0:
                 merge.links += 1
@@ -179,13 +182,14 @@ def _judge(links: WeightedLinks, score: float, merge: Any) -> bool:
     is_within = more >= criteria.one_covered and less >= criteria.other_covered and is_dense
     shared = max(merge.in_cores, merge.core_end - merge.core_start, merge.other_core_end - merge.other_core_start)
     merge.evidence = _evidence(merge.best, score, links.log_batch_share) - WITHIN_PENALTY * (not covers_both)
-    return (covers_both or is_within) and shared >= CORE_SHARED * merge.traced and merge.evidence >= LEAST_EVIDENCE
+    is_beyond_chance = merge.evidence >= criteria.least_evidence
+    return (covers_both or is_within) and shared >= CORE_SHARED * merge.traced and is_beyond_chance
 
 
 @helper
 def _shrink_cores(growth: Growth, group: int, start: float, end: float) -> None:
     """Cut the core of each member down to this stretch of it, unless little would go."""
-    member = group if 0.02 < end - start < SHRINKING_SHARE else END
+    member = group if SMALLEST_CORE < end - start < SHRINKING_SHARE else END
     while member != END:
         length = growth.cores[member, 1] - growth.cores[member, 0]
         growth.cores[member, 1] = growth.cores[member, 0] + end * length
@@ -200,6 +204,8 @@ def _try_merge(
     """Merge group `joined` into the partner's group if they share a core, and record that as step `joined`."""
     clusters = growth.clusters
     into = clusters.group_of[partner]
+    if clusters.group_of[joined] != joined or into == joined:
+        return False  # the step was proposed for groups that have turned out otherwise
     merge = measures[joined]
     merge.size = clusters.sizes[joined]
     merge.other_size = clusters.sizes[into]

@@ -14,6 +14,7 @@ from sclassify_gui.runtime.jit import kernel
 
 CLEAR_HIT = 3.0
 LIKE_LENGTHS = 0.5  # the shorter of two orthologues, over the longer
+MOST_GENOMES = 5_000  # more files are hardly a genome each, and their table would be huge
 SEVERAL = -1  # in place of the one genome that a group is from
 
 

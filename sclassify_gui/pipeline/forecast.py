@@ -20,6 +20,7 @@ from sclassify_gui.io.prepared import PreparedLibrary
 from sclassify_gui.pipeline.prepare import CLASSIFIERS, cache_for
 from sclassify_gui.runtime.monitor import Monitor, time_text
 from sclassify_gui.scorers.base import ENCODED
+from sclassify_gui.scorers.linking.spans import MOST_CELLS
 from sclassify_gui.scorers.profile import PROFILES
 from sclassify_gui.validate.sample import QUICK_SAMPLE, training_sample_size
 
@@ -28,6 +29,7 @@ LONG_SECONDS = 20
 PER_RESIDUE_CODED = 6e3
 PER_RESIDUE_PROFILED = 4e4
 PER_CELL_MATCHED = 2.5e3
+PER_CELL_LINKED = 400  # of a query against itself
 PER_TESTED = 1e8  # learning from it, besides its search and matching
 PER_CELL_OF_A_HIT = 4  # it is aligned again in wider lanes, and backwards
 CHANCE_CANDIDATES = 700  # that pass the prefilter, for each query
@@ -104,6 +106,8 @@ def forecast(
     cells = _in_library(library, np.append(lengths, examples), searches.fast_in_library)
     if searches.in_batch:
         cells += _in_batch(compared, searches.fast_in_batch)
+    if searches.in_batch and settings.rule == "calibrated":
+        cells += PER_CELL_LINKED * float(np.minimum(compared**2, MOST_CELLS).sum())
     if ENCODED.name not in ready:
         cells += PER_RESIDUE_CODED * residues
     if settings.rule == "calibrated" and not library.is_empty:

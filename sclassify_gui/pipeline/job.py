@@ -9,7 +9,7 @@ import numpy as np
 from sclassify_gui.align.known_pairs import SelfSearch
 from sclassify_gui.classify.average import Batch
 from sclassify_gui.classify.curation import curated, excluded
-from sclassify_gui.classify.orthologues import orthologue_labels
+from sclassify_gui.classify.orthologues import MOST_GENOMES, orthologue_labels
 from sclassify_gui.data.annotation import Annotation
 from sclassify_gui.data.choices import DECIDERS, Decider
 from sclassify_gui.data.consensus import ConsensusDetails, ConsensusEvaluation, NewFamilies
@@ -125,7 +125,8 @@ class Job:
     @cached_property
     def _orthologues(self) -> np.ndarray | None:
         evidence = self.evidence
-        if self.findings.consensus or self.settings.method == "single" or len(self.queries.file_numbers[0]) < 2:
+        genomes = len(self.queries.file_numbers[0])
+        if self.findings.consensus or self.settings.method == "single" or not 1 < genomes <= MOST_GENOMES:
             return None
         first_query = self.library.member_count
         return orthologue_labels(self.queries, evidence.hits, first_query, evidence.query_copies, self.settings.seed)

@@ -6,8 +6,7 @@ and its new families are built again by the current rule.
 
 import numpy as np
 
-from sclassify_gui.classify.weights import shipped_weights
-from sclassify_gui.data.choices import Method
+from sclassify_gui.classify.weights import feature_names
 from sclassify_gui.data.evidence import Evidence
 from sclassify_gui.data.hierarchy import LEVELS, Hierarchy
 from sclassify_gui.data.links import END_TO_END, SegmentGraph
@@ -19,7 +18,7 @@ REBUILT = (
     "again by the current rule. Its known families and your edits are as they were."
 )
 
-# Format 3 lists the coefficients in this order, without their names. Those for merges were of other features.
+# Format 3 lists the coefficients in this order, without their names.
 _DIRECT = (
     "constant best_pair weak_pair second_pair mean_pair share_hit pairs likeness member_fit weak_member_fit profile "
     "weak_profile fit decoy bias profile_score rival weak_rival margin rival_pair pair_margin crowd length "
@@ -31,6 +30,10 @@ FEATURES = {
     "direct": " ".join([_DIRECT, *(f"{name}_if_clear" for name in _DIRECT.split())]),
     "pooled": "constant own middling raised lowered mixed difference related own_if_related",
     "novelty": "constant odds related both weak",
+    "merging": (
+        "constant pair_score density sparse pairs mean_pair best_pair weak_pair likeness reach size other_size alone "
+        "both_alone looser_side tighter_side next length_ratio length"
+    ),
     "shares": "known related stranger",
 }
 
@@ -77,11 +80,16 @@ def _curves(record: Record) -> Record:
     return {name: value for name, value in record.items() if name != "cutoffs"}
 
 
-def _calibration(record: Record, method: Method) -> Record:
-    coefficients = shipped_weights(method).named() | {
+def _calibration(record: Record) -> Record:
+    coefficients = {
         stage: dict(zip(names.split(), record["weights"][stage].tolist(), strict=True))
         for stage, names in FEATURES.items()
     }
+    # Merges are now measured in more ways, which get no weight. `weak_pair` was 2 for any pair beyond chance.
+    merging = coefficients["merging"]
+    merging["constant"] += 2 * merging.pop("weak_pair")
+    coefficients["merging"] = dict.fromkeys(feature_names()["merging"], 0.0) | merging
+    coefficients["families"] = {"partial_links": 0.0}
     return {"coefficients": coefficients, "predictions": record["trials"], "curves": _curves(record["curves"])}
 
 
@@ -118,7 +126,7 @@ def _sequence_job(project: Record) -> Record:
     inputs = project.get("job_inputs", project)
     model = {
         "average": job["curves"] and _curves(job["curves"]),
-        "calibrated": job["calibration"] and _calibration(job["calibration"], inputs["settings"]["method"]),
+        "calibrated": job["calibration"] and _calibration(job["calibration"]),
     }
     findings = {"settings": _settings(inputs["settings"]), "evidence": _evidence(job, inputs), "model": model}
     if judging := job["judging"]:

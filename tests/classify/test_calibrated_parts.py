@@ -139,3 +139,14 @@ def test_votes_are_averaged_heard_once_and_in_order_under_sequential():
     assert 0.4 < neighbour_votes.theirs[1] < 0.6 and neighbour_votes.theirs[0] == pytest.approx(0.9)
     assert list(count_votes(predictions, links, "sequential").their_weight > 0) == [False, True, True, True]
     assert list(count_votes(predictions, links, "single").families) == [7, 7, -1, -1]
+
+
+def test_nothing_joins_a_group_for_the_sake_of_a_chance_member():
+    """Segment 10 is tied by chance to a family, and 11 has a strong link to 10 but only a chance one to that family."""
+    within = [(a, b, 40) for a, b in itertools.combinations(range(10), 2)]
+    graph = graph_of(300, [*within, *((a, 10, 1.5) for a in range(10)), (10, 11, 9), (0, 11, -0.5)])
+    lengths = np.where(np.arange(300) == 11, 4_000, 100)  # so that the strong link has little weight, and comes last
+    graph = graph._replace(segments=Segments.whole(np.arange(300), lengths))
+    tree = grow(graph, "set", True)
+    joins = cut(tree, graph, np.ones(len(tree.into)), 0.4, np.ones(300, bool), 10).joins
+    assert [(joined < 10) == (into < 10) for joined, into in zip(joins.joined, joins.into, strict=True)] == [True] * 10

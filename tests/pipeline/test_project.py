@@ -50,8 +50,7 @@ def test_a_project_from_1_0_0_opens_whole(tmp_path):
         rows = api.tables.assignments(analysis).rows()
         for row, (query, status, family, edited, confidence) in zip(rows, expected["queries"], strict=True):
             assert (row["query"], row["edited"], row["status"] == "known") == (query, edited, status == "known")
-            if status == "known" or edited:
-                assert (row["status"], row["family"]) == (status, family)
+            assert (row["status"], row["family"]) == (status, family)
             if status == "known":
                 assert row["confidence"] == pytest.approx(confidence, abs=1e-4)
         regions = [row for row in api.tables.regions(analysis).rows() if row["status"] == "known"]

@@ -26,7 +26,10 @@ class FamilyReport:
 def explain_family(result: Result, family: int) -> FamilyReport:
     """Return the report on a known or new family."""
     members = members_of(result, family)
-    queries = np.flatnonzero(result.annotation.family_of == family)
+    regions = result.annotation.regions
+    queries = np.union1d(
+        np.flatnonzero(result.annotation.family_of == family), regions.queries[regions.families == family]
+    )
     proteins = take_proteins(result, members)
     nearest = candidates(result, queries, library_only=True)
     is_shown = (nearest.families != family) & (nearest.strongest >= meaningful_significance(len(queries)))

@@ -85,6 +85,7 @@ def segment_graph(block: SequenceBlock, batch: SearchedBatch, parts: Segments, m
     )
 
     # Ties are broken by the numbers of the segments, so the seeds are found with those in content order.
+    monitor.report("Clustering close relatives", 0)
     rows = np.append(order, count + parts.of_proteins(order)[1])
     graph.seeds[rows] = rows[seeds_of(graph.take(order))]
     return graph._replace(links=links.beside(profile_links(block, sequences, graph, has_tag, monitor)))

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from sclassify_gui.align.block import SequenceBlock
-from sclassify_gui.align.scoring import GAP_EXTEND, GAP_OPEN, MATRIX
+from sclassify_gui.align.profiles import matrix_rows
+from sclassify_gui.align.scoring import GAP_EXTEND, GAP_OPEN
 from sclassify_gui.align.simd import Width, native_width
 from sclassify_gui.align.smith_waterman import Aligner
 from sclassify_gui.align.trace import GAP, Gaps, scores_by_letter, trace
@@ -73,10 +74,7 @@ def _trace_pair(
     aligner: Aligner, width: Width, one: np.ndarray, other: np.ndarray, ends: np.ndarray, found: Any
 ) -> None:
     """Write a pair's four `span_ends`, and fill in its TAG_SCORES."""
-    scores = np.empty((len(other), len(MATRIX)), np.int8)
-    for column in range(len(other)):
-        for letter in range(len(MATRIX)):
-            scores[column, letter] = MATRIX[other[column], letter]
+    scores = matrix_rows(other)
     by_letter = scores_by_letter(scores, width, np.int64(0))
     score, path = trace(by_letter, one, Gaps(GAP_OPEN, GAP_EXTEND), width, aligner.stop)
     if not score:
@@ -114,12 +112,13 @@ def _trace_pairs(
         _trace_pair(aligner, width, one, other, ends[pair], scores[pair])
 
 
-def _hits_to_trace(hits: Hits, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _hits_to_trace(hits: Hits, ranks: np.ndarray, monitor: Monitor) -> tuple[np.ndarray, np.ndarray]:
     """Return the row and the target of each hit that its row picks. Ties go by the targets' ranks."""
     sizes = np.diff(hits.starts)
     picked = hits.per_hit(lambda pairs: sizes[pairs.rows] <= MOST_TRACED, bool)
     spread = np.arange(MOST_TRACED - STRONGEST_TRACED)
     for row in np.flatnonzero(sizes > MOST_TRACED).tolist():
+        monitor.check()
         span = hits.row(row)
         order = np.argsort(
             np.round(hits.significances[span] * 1_024).astype(np.int64) << 32 | ranks[hits.targets[span]]
@@ -153,7 +152,7 @@ def with_spans(
     """
     count = hits.row_count
     ranks = block.ranks[sequences]
-    rows, targets = _hits_to_trace(hits, ranks)
+    rows, targets = _hits_to_trace(hits, ranks, monitor)
     ones, others = np.where(ranks[rows] < ranks[targets], [rows, targets], [targets, rows]).astype(np.int64)
     ones, others = np.divmod(np.unique(ones * count + others), max(count, 1))
     lengths = block.lengths[sequences]
