@@ -109,7 +109,7 @@ class _Grower:
 
 def seeds_of(graph: SegmentGraph) -> np.ndarray:
     """Return a label for each segment, which is one of the segments of its seed."""
-    grower = _Grower(graph, OF_WHOLE_PROTEINS._replace(least_evidence=LEAST_EVIDENCE))
+    grower = _Grower(graph, OF_WHOLE_PROTEINS._replace(least_evidence=LEAST_EVIDENCE, per_tenfold_tries=0.0))
     grower.by_average(link_weights(graph, within_weight=0), SEED_SCORE)
     return grower.growth.clusters.group_of
 

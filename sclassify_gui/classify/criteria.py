@@ -29,13 +29,14 @@ class Criteria(NamedTuple):
     other_covered: float  # these two are for the second case
     within_density: float  # the share of the pairs of members that have a link
     least_evidence: float  # if it is below SURE_EVIDENCE, `tightened` raises it to suit the batch
+    per_tenfold_tries: float  # the further evidence for ten times as many members in the smaller group
 
 
-OF_DOMAINS = Criteria(0.6, 0.3, 0.65, 0.0, 0.0, LEAST_EVIDENCE)
+OF_DOMAINS = Criteria(0.6, 0.3, 0.65, 0.0, 0.0, LEAST_EVIDENCE, 0.0)
 # Whole proteins share accessory domains. Their membrane helices and motifs also make more weak hits than chance does.
-OF_WHOLE_PROTEINS = Criteria(0.6, 0.6, 0.8, 0.3, 0.4, SURE_EVIDENCE)
+OF_WHOLE_PROTEINS = Criteria(0.6, 0.6, 0.8, 0.3, 0.4, SURE_EVIDENCE, 1.2)
 # A library with such families has shown the fitted model all of that, so the model is left to judge.
-OF_SHARED_DOMAINS = Criteria(0.0, 0.0, 0.0, 0.0, 0.0, LEAST_EVIDENCE)
+OF_SHARED_DOMAINS = Criteria(0.0, 0.0, 0.0, 0.0, 0.0, LEAST_EVIDENCE, 0.0)
 
 
 def partial_share(graph: SegmentGraph, families: np.ndarray | None = None) -> float:

@@ -182,7 +182,8 @@ def _judge(links: WeightedLinks, score: float, merge: Any) -> bool:
     is_within = more >= criteria.one_covered and less >= criteria.other_covered and is_dense
     shared = max(merge.in_cores, merge.core_end - merge.core_start, merge.other_core_end - merge.other_core_start)
     merge.evidence = _evidence(merge.best, score, links.log_batch_share) - WITHIN_PENALTY * (not covers_both)
-    is_beyond_chance = merge.evidence >= criteria.least_evidence
+    tries = min(merge.size, merge.other_size)
+    is_beyond_chance = merge.evidence >= criteria.least_evidence + criteria.per_tenfold_tries * math.log10(tries)
     return (covers_both or is_within) and shared >= CORE_SHARED * merge.traced and is_beyond_chance
 
 
