@@ -1,7 +1,8 @@
 """Orthologue-like groups across query files, each of which is taken to be a genome.
 
 Hits are followed from the strongest down. Two groups that both have proteins of one genome arose by duplication, and
-stay apart (the species-overlap rule of Huerta-Cepas et al. 2007). Recent duplicates within one genome go together.
+stay apart (the species-overlap rule of Huerta-Cepas et al. 2007). Proteins of one genome go together only if they
+are closer to each other than to any of another.
 """
 
 import numpy as np
@@ -15,7 +16,7 @@ from sclassify_gui.runtime.jit import kernel
 CLEAR_HIT = 3.0
 LIKE_LENGTHS = 0.5  # the shorter of two orthologues, over the longer
 MOST_GENOMES = 5_000  # more files are hardly a genome each, and their table would be huge
-SEVERAL = -1  # in place of the one genome that a group is from
+SEVERAL = -1  # in place of the one genome that a group and all its closer hits are from
 
 
 @kernel
@@ -45,8 +46,8 @@ def _group(
                 closed[other, word] |= closed[one, word]
         if is_open or are_duplicates:
             unite(clusters, one, other)
-        if is_open:
-            only_genome[other] = SEVERAL
+        if one != other and not are_duplicates:
+            only_genome[one] = only_genome[other] = SEVERAL
 
 
 def orthologue_labels(queries: Proteins, hits: Hits, first_query: int, copies: Copies, seed: int) -> np.ndarray:

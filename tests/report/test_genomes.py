@@ -61,3 +61,11 @@ def test_every_domain_of_a_fusion_counts_whichever_is_the_strongest(world, tmp_p
     families = api.genomes.families_by_file(analysis)
     assert list(analysis.annotation.labels) == list(families["family"]) == ["fam0", "fam1"]
     assert list(families["single_copy"]) == ["yes"] * 2 and list(api.genomes.orthogroups(analysis)["queries"]) == [2]
+
+
+def test_old_paralogues_that_only_one_genome_kept_are_no_orthogroup(tmp_path):
+    rng = np.random.default_rng(0)
+    kept = protein(rng, 200)
+    first = [("a", kept), ("old1", relative(rng, kept, 0.35)), ("old2", relative(rng, kept, 0.35))]
+    files = [write_fasta(tmp_path / "a.fa", first), write_fasta(tmp_path / "b.fa", [("b", relative(rng, kept, 0.15))])]
+    assert list(api.tables.assignments(api.classify(None, files))["orthogroup"]) == ["new_1.og1", "", "", "new_1.og1"]

@@ -73,4 +73,4 @@ class RegionsPage(Page):
         self._track.show_regions(int(queries.lengths[query]), table)
         self.view.show_table(Table(table.name, table.columns[1:]), refit=True)
         hint = " Only the calibrated rule looks for domains." if analysis.rule == "average" else ""
-        return f"{queries.names[query]} has {counted(len(table), 'region')} in a family.{hint}"
+        return f"{queries.names[query]} has {counted(len(table), 'region')} in known or new families.{hint}"
