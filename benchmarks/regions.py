@@ -6,10 +6,17 @@ from common import data_folder, part, tenth_and_rest
 from sclassify_gui import api
 from sclassify_gui.data.library import Library
 from sclassify_gui.data.proteins import Proteins
+from sclassify_gui.data.result import Result
+from sclassify_gui.data.table import Table
 from sclassify_gui.io.records import Records
 
 FRAGMENTS = 500
 OVERLAP = 0.5  # of the domain and of the region, each
+
+
+def known_regions(result: Result) -> Table:
+    regions = api.tables.regions(result)
+    return regions.take(np.flatnonzero(regions["status"] == "known"))
 
 
 def made_of(sequences: list[str]) -> Proteins:
@@ -25,7 +32,7 @@ def fusions(library: Library, domains: Library, name: str, **how: object) -> Non
     cuts = np.cumsum(rng.integers(2, 4, domains.member_count))
     groups = np.split(rng.permutation(domains.member_count), cuts[cuts < domains.member_count - 1])
     queries = made_of(["".join(map(domains.proteins.sequence, group)) for group in groups])
-    regions, found, right = api.tables.regions(api.classify(library, queries, **how)), set(), 0
+    regions, found, right = known_regions(api.classify(library, queries, **how)), set(), 0
     for query, start, end, family in zip(*(regions[name] for name in ("query", "start", "end", "family")), strict=True):
         group = groups[int(query)]
         ends, lengths = np.cumsum(domains.proteins.lengths[group]), domains.proteins.lengths[group]
@@ -53,7 +60,7 @@ if __name__ == "__main__":
     fusions(part(rest, np.flatnonzero(rest.family_of % 3)), tenth, "The same, with a third of the families unknown")
     fragments(rest, tenth)
     analysis = api.classify(pfam, data / "ecoli.fa.gz")
-    regions, result = api.tables.regions(analysis), analysis.annotation
+    regions, result = known_regions(analysis), analysis.annotation
     several = np.count_nonzero(np.bincount(result.regions.queries) > 1)
     print(
         f"E. coli: {len(regions):,} regions in {len(set(regions['query'])):,} proteins, {several} with several; ",

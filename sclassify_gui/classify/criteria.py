@@ -25,18 +25,26 @@ class Criteria(NamedTuple):
 
     both_covered: float
     weakly_covered: float  # the same where the links are weak, since such alignments stop short
-    one_covered: float
-    other_covered: float  # these two are for the second case
-    within_density: float  # the share of the pairs of members that have a link
-    least_evidence: float  # if it is below SURE_EVIDENCE, `tightened` raises it to suit the batch
-    per_tenfold_tries: float  # the further evidence for ten times as many members in the smaller group
+    one_covered: float = 0.0
+    other_covered: float = 0.0  # these two are for the second case
+    within_density: float = 0.0  # the share of the pairs of members that have a link
+    least_evidence: float = LEAST_EVIDENCE  # if it is below SURE_EVIDENCE, `tightened` raises it to suit the batch
+    per_tenfold_tries: float = 0.0  # the further evidence for ten times as many members in the smaller group
 
 
-OF_DOMAINS = Criteria(0.6, 0.3, 0.65, 0.0, 0.0, LEAST_EVIDENCE, 0.0)
+OF_DOMAINS = Criteria(both_covered=0.6, weakly_covered=0.3, one_covered=0.65)
 # Whole proteins share accessory domains. Their membrane helices and motifs also make more weak hits than chance does.
-OF_WHOLE_PROTEINS = Criteria(0.6, 0.6, 0.8, 0.3, 0.4, SURE_EVIDENCE, 1.2)
+OF_WHOLE_PROTEINS = Criteria(
+    both_covered=0.6,
+    weakly_covered=0.6,
+    one_covered=0.8,
+    other_covered=0.3,
+    within_density=0.4,
+    least_evidence=SURE_EVIDENCE,
+    per_tenfold_tries=1.2,
+)
 # A library with such families has shown the fitted model all of that, so the model is left to judge.
-OF_SHARED_DOMAINS = Criteria(0.0, 0.0, 0.0, 0.0, 0.0, LEAST_EVIDENCE, 0.0)
+OF_SHARED_DOMAINS = Criteria(both_covered=0.0, weakly_covered=0.0)
 
 
 def partial_share(graph: SegmentGraph, families: np.ndarray | None = None) -> float:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from sclassify_gui.io.labels.headers import EXPORTED_HEADER
 
 MOST_DESCRIPTIONS = 24  # that are read of one family
+LONGEST_DESCRIPTION = 1_000  # characters that are read
 LONGEST_PHRASE = 10  # words
 LEAST_SHARE = 0.3  # of the descriptions that say anything
 
@@ -43,7 +44,7 @@ def _says_something(word: str) -> bool:
 
 def _phrases(description: str) -> dict[str, str]:
     """Return each run of words in a protein's name that could name a family, by its text in lower case."""
-    description = EXPORTED_HEADER.sub("", description)
+    description = EXPORTED_HEADER.sub("", description[:LONGEST_DESCRIPTION])
     if field := _FIELD_WITH_THE_NAME.search(description):
         description = field[1] or field[2] or ""
     words = [word.strip(",;:.") for word in _NOT_THE_NAME.sub(" ", description).split()]
@@ -53,9 +54,8 @@ def _phrases(description: str) -> dict[str, str]:
     for start in range(len(words)):
         for end in range(start + 1, min(start + LONGEST_PHRASE, len(words)) + 1):
             phrase = " ".join(words[start:end])
-            dangles = not _JOINING_WORDS.isdisjoint((words[start], words[end - 1])) or _ADJECTIVE.fullmatch(
-                words[end - 1]
-            )
+            last = words[end - 1]
+            dangles = words[start] in _JOINING_WORDS or last in _JOINING_WORDS or _ADJECTIVE.fullmatch(last)
             if any(says_something[start:end]) and not dangles and phrase.count("(") == phrase.count(")"):
                 found[phrase.lower()] = phrase
     return found

@@ -71,7 +71,8 @@ class ProfileScorer(Scorer):
         first = request.first_query
         order = queries.content_order()  # with no seed, so that a job with another one can reuse the graph
         batch = SearchedBatch(queries, order, evidence.query_copies, evidence.hits, first, max(request.batch_space, 1))
-        parts = possible_parts(matches, block.encoded.letters[block.aligner.starts[first] :], queries.lengths)
+        letters = block.encoded.letters[block.aligner.starts[first] :]
+        parts = possible_parts(matches, letters, queries.lengths, batch.relatives)
         return segment_graph(block, batch, parts, request.monitor)
 
     def search(self, prepared: PreparedLibrary, evidence: Evidence) -> Evidence:

@@ -249,3 +249,18 @@ def test_a_library_that_has_grown_is_exported_with_each_part_once(fusions, tmp_p
     assert grown.library.proteins.lengths[-4:] == pytest.approx([110] * 4, abs=8) and len(grown.queries) == 4
     api.export(api.classify(grown.library, grown.queries), tmp_path / "out", only=["library"])
     assert list(api.read_library(tmp_path / "out/library.tsv").labels).count("new_1") == 4
+
+
+def test_the_regions_of_many_repeat_proteins_are_not_all_compared(world):
+    rng = np.random.default_rng(0)
+    batch = ["".join(relative(rng, world.members[0][1], 0.2) for _ in range(12)) for _ in range(40)]
+    analysis = api.classify(world.library, proteins(batch))
+    assert len(analysis.annotation.regions.queries) == 480 and len(analysis.job.evidence.graph.links) < 4 * 40**2
+
+
+def test_a_refused_region_beside_an_accepted_one_is_a_part(world):
+    rng = np.random.default_rng(0)
+    sister = relative(rng, world.members[8][1], 0.4)
+    batch = proteins([world.members[0][1] + relative(rng, sister, 0.12) for _ in range(3)])
+    analysis = api.classify(world.library, batch)
+    assert list(api.tables.regions(analysis.at(cutoff=1e-40))["family"]) == ["fam0", "new_1"] * 3

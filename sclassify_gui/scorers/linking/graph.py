@@ -32,6 +32,15 @@ class SearchedBatch(NamedTuple):
     first: int
     space: int  # the number of proteins that the e-values were worked out for
 
+    @property
+    def relatives(self) -> np.ndarray:
+        """The number of representatives that each protein's own representative hits."""
+        is_representative = np.append(np.zeros(self.first, bool), self.copies.is_representative)
+        counts = np.zeros(len(self.proteins), np.int64)
+        for pairs, _ in self.hits.in_blocks():
+            counts += np.bincount(pairs.rows[is_representative[pairs.targets]], minlength=len(counts))
+        return counts[self.copies.representatives]
+
 
 @kernel
 def _fill_self_bits(letters: np.ndarray, starts: np.ndarray, sequences: np.ndarray, bits: np.ndarray) -> None:

@@ -15,6 +15,8 @@ from sclassify_gui.runtime.monitor import Monitor
 
 SHORTEST_PART = 40  # unmasked residues
 CLEAR_REGION = 5.0  # a region with no hit of this significance may be chance, and so may be the cut beside it
+# Clear regions are nearly always accepted, so they are not worth comparing where a protein would need more pairs.
+MOST_REGION_PAIRS = 5_000
 
 
 def _gaps(regions: Segments, lengths: np.ndarray) -> Segments:
@@ -26,15 +28,16 @@ def _gaps(regions: Segments, lengths: np.ndarray) -> Segments:
     return Segments.join([before, after])
 
 
-def possible_parts(matches: Matches, letters: np.ndarray, lengths: np.ndarray) -> Segments:
+def possible_parts(matches: Matches, letters: np.ndarray, lengths: np.ndarray, relatives: np.ndarray) -> Segments:
     """Return the parts that may be left over, whichever of a protein's regions are accepted. They may overlap.
 
     These are the gaps between all its regions, the gaps between its clear ones, and the clear ones themselves where it
-    has others. `letters` holds the masked proteins end to end.
+    has others. `letters` holds the masked proteins end to end, and `relatives` the number of others that each one hits.
     """
     segments = matches.segments
     is_clear = support(matches.measures).max(axis=1) >= CLEAR_REGION
-    has_others = np.bincount(segments.proteins)[segments.proteins] > 1
+    regions = np.bincount(segments.proteins)[segments.proteins]
+    has_others = (regions > 1) & (regions**2 * (relatives[segments.proteins] + 1) <= MOST_REGION_PAIRS)
     kinds = [_gaps(segments, lengths), _gaps(segments.where(is_clear), lengths), segments.where(is_clear & has_others)]
     parts = Segments.join(kinds)
     parts = Segments(*np.unique(np.stack(parts.where(parts.lengths >= SHORTEST_PART)), axis=1))
