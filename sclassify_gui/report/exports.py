@@ -13,7 +13,7 @@ from sclassify_gui.data.library import indices_by_family
 from sclassify_gui.data.result import Result
 from sclassify_gui.data.table import Column, Table
 from sclassify_gui.io.entries import RUN
-from sclassify_gui.io.labels.family_names import one_word_names, readable_name
+from sclassify_gui.io.labels.family_names import one_line_names, one_word_names
 from sclassify_gui.io.labels.headers import EXPORTED_HEADER
 from sclassify_gui.io.names import distinct, file_names, one_line
 from sclassify_gui.io.output.files import Writer, text_writer
@@ -238,7 +238,7 @@ class _Exporter:
         descriptions = texts(map(_without_label, proteins.descriptions, old_labels))
         columns = {
             "id": self._names[numbers],
-            "family": texts(map(readable_name, self._annotation.families))[families],
+            "family": texts(one_line_names(self._annotation.families))[families],
             "sequence": texts(map(proteins.sequence, range(len(proteins)))),
             "edited": _edits(self._result, numbers),
             RUN: np.full(len(numbers), self.result_id, object),

@@ -52,6 +52,7 @@ def groups(library):
 @example(
     ids=["a", ">b", ">c", "a", "x y", "x_y", "x\ny", "'=z"], families=["x y", "x_y"], description="OS=Homo sapiens"
 )
+@example(ids=["x"] * 8, families=["x", "x\x00"], description="x")
 def test_every_export_reads_back(tmp_path_factory, ids, families, description):
     out = tmp_path_factory.mktemp("out")
     library = Library.of(named(MEMBERS, ids[:2], [""] * 2), families)

@@ -11,7 +11,7 @@ from sclassify_gui.data.labels import is_placeholder, made_up_stem, spelling_key
 from sclassify_gui.data.library import Library
 from sclassify_gui.data.proteins import Proteins
 from sclassify_gui.io.labels.labelling import map_labels
-from sclassify_gui.io.names import distinct, one_word
+from sclassify_gui.io.names import distinct, one_line, one_word
 from sclassify_gui.runtime.problems import Problem
 
 
@@ -124,6 +124,11 @@ def with_names_reconciled(library: Library, earlier: Sequence[Library]) -> Libra
 def readable_name(family: str) -> str:
     """Return a name that reads back as a family. One from a file such as NA.fasta would be taken for no label."""
     return f"{family} family" if is_placeholder(family) else family
+
+
+def one_line_names(families: Iterable[str]) -> list[str]:
+    """Return each family's name for a table, such that different families still differ when they are read back."""
+    return distinct(families, lambda name: readable_name(one_line(name)), spelling_key)
 
 
 def one_word_names(families: Iterable[str]) -> list[str]:
