@@ -66,7 +66,7 @@ class StructureScorer(Scorer):
 
     def search(self, prepared: PreparedLibrary, evidence: Evidence) -> Evidence:
         """Return the evidence with the features of each query's shortlist."""
-        return replace(evidence, candidate_features=self._search(prepared).of_segments())
+        return replace(evidence, candidate_features=self._search(prepared).of_queries())
 
     def search_members(self, prepared: PreparedLibrary, evidence: MemberEvidence) -> MemberEvidence:
         """Return the same for each tested member, with itself hidden, then its family, then its superfamily."""

@@ -160,7 +160,7 @@ class StructureSearch:
         self._compare_structures(query, candidate_features)
         return candidate_features
 
-    def of_segments(self) -> np.ndarray:
+    def of_queries(self) -> np.ndarray:
         """Return the CANDIDATE_FEATURES of every query, as (queries, SHORTLIST_SIZE)."""
         views = [np.ones(self._library.member_count, bool)]
         queries = range(self._library.member_count, len(self._lengths))
